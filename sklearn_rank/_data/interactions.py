@@ -1,0 +1,130 @@
+"""Interactions as distinct (user, item) pairs, sorted by user and item."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .ids import Codes, IdIndex
+from .signs import Signs, read_signs, refuse_zeros_and_ones
+from .tables import Table, as_numbers, one_a_row
+
+MAX_WEIGHT = 1e12  # its square, summed over a fit, must stay within float32
+
+
+@dataclass(frozen=True)
+class Interactions:
+    """A users x items matrix of signs in compressed rows. The order of the input rows leaves no trace."""
+
+    users: IdIndex
+    items: IdIndex
+    indptr: NDArray[np.int64]
+    item_codes: Codes
+    signs: Signs
+    weights: NDArray[np.float32] | None = None
+
+    def __len__(self) -> int:
+        return len(self.signs)
+
+    def user_codes(self) -> Codes:
+        return np.repeat(np.arange(len(self.users), dtype=np.int32), np.diff(self.indptr))
+
+    def signed_weights(self) -> NDArray[np.float32]:
+        return self.signs.astype(np.float32) if self.weights is None else self.signs * self.weights
+
+    @cached_property
+    def item_degrees(self) -> NDArray[np.intp]:
+        return np.bincount(self.item_codes, minlength=len(self.items))
+
+    @cached_property
+    def item_likes(self) -> NDArray[np.float32]:
+        return np.bincount(self.item_codes, self.signs > 0, len(self.items)).astype(np.float32)
+
+    def select(self, keep: NDArray[np.bool_]) -> "Interactions":
+        """Some of the pairs, with the same ids."""
+        if keep.all():
+            return self
+        rows = np.flatnonzero(keep)
+        return replace(
+            self,
+            indptr=rows.searchsorted(self.indptr),
+            item_codes=self.item_codes.take(rows),
+            signs=self.signs.take(rows),
+            weights=None if self.weights is None else self.weights.take(rows),
+        )
+
+
+def collect(
+    by_user: tuple[IdIndex, Codes],
+    by_item: tuple[IdIndex, Codes],
+    signs: Signs,
+    weights: NDArray[np.float32] | None = None,
+) -> Interactions:
+    """Sort rows into pairs. A repeated pair gets the sign of its summed signs and its largest weight."""
+    (users, user_codes), (items, item_codes) = by_user, by_item
+    # Sorting one packed key is several times faster than sorting indices, the more so in 32 bits.
+    shift = len(items).bit_length() + 2
+    key_type: Any = np.uint32 if len(users).bit_length() + shift <= 32 else np.uint64
+    keys: Any = user_codes.astype(key_type)
+    keys <<= shift - 2
+    keys |= item_codes.view(np.uint32)
+    keys <<= 2
+    keys |= (signs + 1).view(np.uint8)
+    if weights is None:
+        keys.sort()
+    else:
+        order = keys.argsort()
+        keys, weights = keys.take(order), weights.take(order)
+    signs = (keys.astype(np.int8) & 3) - 1
+    keys >>= 2
+
+    is_new = keys[1:] != keys[:-1]
+    if not is_new.all():
+        starts = np.flatnonzero(np.r_[True, is_new])
+        keys = keys[starts]
+        signs = np.sign(np.add.reduceat(signs, starts, dtype=np.int64)).astype(np.int8)
+        weights = None if weights is None else np.maximum.reduceat(weights, starts)
+    indptr = keys.searchsorted(np.arange(len(users) + 1, dtype=key_type) << (shift - 2))
+    keys &= (1 << (shift - 2)) - 1
+    return Interactions(users, items, indptr, keys.astype(np.int32), signs, weights)
+
+
+def held_out_interactions(table: Table) -> Interactions:
+    if not len(table):
+        raise ValueError("There are no test rows (0 samples). Pass at least one interaction.")
+    return collect(table.users, table.items, read_signs(table))
+
+
+def training_interactions(table: Table, sample_weight: Any = None) -> Interactions:
+    weights = None if sample_weight is None else _read_weights(sample_weight, len(table))
+    if weights is not None and not weights.all():
+        if not weights.any():
+            raise ValueError("Every sample_weight is zero, which leaves no rows. Give some a positive weight.")
+        table, weights = table.take(weights > 0), weights[weights > 0]
+    if not len(table):
+        raise ValueError("There are no rows to fit (0 samples). Pass at least one like.")
+    signs = read_signs(table)
+    refuse_zeros_and_ones(signs)
+    interactions = collect(table.users, table.items, signs, weights)
+    if interactions.signs.max() < 1:
+        raise ValueError(
+            "There is no like among the rows, so nothing can be recommended. Mark likes with 1 or True; "
+            "for ratings, check the threshold of RatingsToSigns."
+        )
+    return interactions
+
+
+def _read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float32]:
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = as_numbers(one_a_row(sample_weight, n_rows, "sample_weight"), "sample_weight")
+    outside = (weights < 0) | (weights > MAX_WEIGHT)
+    if outside.any():
+        raise ValueError(
+            f"sample_weight must be between 0 and {MAX_WEIGHT:g}, but row {outside.argmax()} has "
+            f"{weights[outside][0]}. Mark a dislike with a negative sign, not a negative weight, and scale "
+            "large weights down."
+        )
+    return weights.astype(np.float32)

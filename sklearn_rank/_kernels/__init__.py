@@ -1,0 +1,40 @@
+"""Cython kernels: stateless functions on float32 arrays, which release the GIL.
+
+Kernels trust their callers: indices are checked in `_data`, and shapes follow from how the callers build
+their arrays. Each kernel's contract is in its `.pyi` file.
+"""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+
+def load(kernel: str, instructions: str) -> ModuleType:
+    """The widest build of a kernel that needs no more than `instructions`."""
+    order = ["avx512", "avx2", "baseline"]
+    builds = (f"{__name__}.{kernel}_{name}" for name in order[order.index(instructions) :])
+    return import_module(next(filter(find_spec, builds), f"{__name__}.{kernel}_baseline"))
+
+
+SUPPORTED: list[str] = load("cpu", "baseline").instruction_sets()
+INSTRUCTIONS = os.environ.get("SKLEARN_RANK_SIMD", "").lower() or SUPPORTED[-1]
+if INSTRUCTIONS not in SUPPORTED:
+    raise ImportError(
+        f"SKLEARN_RANK_SIMD={INSTRUCTIONS!r} is not an instruction set that this processor runs. "
+        f"Unset it, or set it to one of {SUPPORTED}."
+    )
+
+if TYPE_CHECKING:
+    from . import all_pairs, layout, pairwise, pointwise, ranking, sampling, scoring
+else:
+    all_pairs = load("all_pairs", INSTRUCTIONS)
+    layout = load("layout", INSTRUCTIONS)
+    pairwise = load("pairwise", INSTRUCTIONS)
+    pointwise = load("pointwise", INSTRUCTIONS)
+    ranking = load("ranking", INSTRUCTIONS)
+    sampling = load("sampling", INSTRUCTIONS)
+    scoring = load("scoring", INSTRUCTIONS)
+
+__all__ = ["all_pairs", "layout", "pairwise", "pointwise", "ranking", "sampling", "scoring"]

@@ -1,0 +1,2 @@
+def instruction_sets() -> list[str]:
+    """From the narrowest to the widest."""

@@ -1,0 +1,30 @@
+"""The arrays that kernels take."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+
+_FLOATS_A_LINE = 16
+
+
+def round_up(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
+
+
+def aligned_empty(shape: tuple[int, ...]) -> Floats:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape)
+    memory = np.empty(size + _FLOATS_A_LINE, dtype=np.float32)
+    start = -memory.ctypes.data // memory.itemsize % _FLOATS_A_LINE
+    return memory[start : start + size].reshape(shape)
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> Floats:
+    array = aligned_empty(shape)
+    array.fill(0)
+    return array

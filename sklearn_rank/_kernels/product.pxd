@@ -1,0 +1,77 @@
+# The matrix product. Each cell is one chain of multiply-adds in a fixed order, so unlike BLAS it has the
+# same bits wherever it falls in a tile: equal items tie, and a list does not depend on the batch.
+
+from sklearn_rank._kernels.simd cimport *
+
+cdef enum:
+    TILE_ROWS = 6  # 6 x 2 sums and three operands fill 16 registers
+
+cdef struct Strided:
+    const float* at
+    Py_ssize_t row_step
+    Py_ssize_t column_step
+
+
+cdef inline void multiply_tile(
+    int n_rows, int n_vecs, Py_ssize_t depth, Strided left, const float* right, Py_ssize_t right_step,
+    float* out, Py_ssize_t out_step, bint add,
+) noexcept nogil:
+    # Callers pass literal sizes, so these loops unroll and the sums stay in registers.
+    cdef vec sums[TILE_ROWS][2]
+    cdef vec operands[2]
+    cdef vec factor
+    cdef int row, part
+    cdef Py_ssize_t step
+    for row in range(n_rows):
+        for part in range(n_vecs):
+            sums[row][part] = vec_load(out + row * out_step + part * LANES) if add else vec_of(0)
+    for step in range(depth):
+        for part in range(n_vecs):
+            operands[part] = vec_load(right + step * right_step + part * LANES)
+        for row in range(n_rows):
+            factor = vec_of(left.at[row * left.row_step + step * left.column_step])
+            for part in range(n_vecs):
+                sums[row][part] = vec_fma(factor, operands[part], sums[row][part])
+    for row in range(n_rows):
+        for part in range(n_vecs):
+            vec_store(out + row * out_step + part * LANES, sums[row][part])
+
+
+cdef inline void multiply_strip(
+    Py_ssize_t n_rows, int n_vecs, Py_ssize_t depth, Strided left, const float* right, Py_ssize_t right_step,
+    float* out, Py_ssize_t out_step, bint add,
+) noexcept nogil:
+    cdef int done
+    while n_rows:
+        if n_rows >= TILE_ROWS:
+            multiply_tile(TILE_ROWS, n_vecs, depth, left, right, right_step, out, out_step, add)
+            done = TILE_ROWS
+        else:
+            multiply_tile(1, n_vecs, depth, left, right, right_step, out, out_step, add)
+            done = 1
+        left.at += done * left.row_step
+        out += done * out_step
+        n_rows -= done
+
+
+cdef inline void multiply(
+    Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t depth, Strided left, const float* right,
+    Py_ssize_t right_step, float* out, Py_ssize_t out_step, bint add,
+) noexcept nogil:
+    """out = left @ right, or out += where `add`. `n_columns` is a multiple of LANES."""
+    cdef Py_ssize_t column = 0
+    while column + 2 * LANES <= n_columns:
+        multiply_strip(n_rows, 2, depth, left, right + column, right_step, out + column, out_step, add)
+        column += 2 * LANES
+    if column < n_columns:
+        multiply_strip(n_rows, 1, depth, left, right + column, right_step, out + column, out_step, add)
+
+
+cdef inline float dot(const float* left, const float* right, Py_ssize_t width) noexcept nogil:
+    """`width` is a multiple of LANES."""
+    cdef vec total = vec_of(0)
+    cdef Py_ssize_t at = 0
+    while at < width:
+        total = vec_fma(vec_load(left + at), vec_load(right + at), total)
+        at += LANES
+    return vec_sum(total)

@@ -1,0 +1,12 @@
+from .memory import Floats, Indices
+
+N_LANES: int
+
+def score_rows(user_vectors: Floats, item_panels: Floats, scores_out: Floats) -> None:
+    """Every user's dot product with every item. Panels are (panels, components, a multiple of N_LANES)."""
+
+def score_pairs(user_vectors: Floats, item_vectors: Floats, users: Indices, items: Indices, scores_out: Floats) -> None:
+    """The dot product of each pair. The index -1 means a table's last row."""
+
+def net_preference(like_logits: Floats, dislike_logits: Floats, dislike_cost: float) -> None:
+    """Overwrite the like logits with P(like) - dislike_cost * P(dislike). Rows are a multiple of N_LANES."""

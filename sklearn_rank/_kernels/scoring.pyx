@@ -1,0 +1,56 @@
+"""Scores from factors: whole rows for ranking, single pairs for prediction."""
+
+from libc.stdint cimport int32_t
+
+from sklearn_rank._kernels.link cimport softmax_loss
+from sklearn_rank._kernels.product cimport Strided, dot, multiply
+from sklearn_rank._kernels.simd cimport *
+
+N_LANES = LANES
+
+
+def score_rows(const float[:, ::1] user_vectors, const float[:, :, ::1] item_panels, float[:, ::1] scores_out):
+    cdef Py_ssize_t panel, depth = item_panels.shape[1], width = item_panels.shape[2]
+    with nogil:
+        for panel in range(item_panels.shape[0]):
+            multiply(
+                user_vectors.shape[0], width, depth, Strided(&user_vectors[0, 0], user_vectors.shape[1], 1),
+                &item_panels[panel, 0, 0], width, &scores_out[0, panel * width], scores_out.shape[1], False,
+            )
+
+
+def score_pairs(
+    const float[:, ::1] user_vectors,
+    const float[:, ::1] item_vectors,
+    const int32_t[::1] users,
+    const int32_t[::1] items,
+    float[::1] scores_out,
+):
+    cdef Py_ssize_t row, at, depth = user_vectors.shape[1], whole = depth - depth % LANES
+    cdef const float* user
+    cdef const float* item
+    cdef float score
+    with nogil:
+        for row in range(users.shape[0]):
+            user = &user_vectors[users[row] if users[row] >= 0 else user_vectors.shape[0] - 1, 0]
+            item = &item_vectors[items[row] if items[row] >= 0 else item_vectors.shape[0] - 1, 0]
+            score = dot(user, item, whole)
+            for at in range(whole, depth):
+                score += user[at] * item[at]
+            scores_out[row] = score
+
+
+def net_preference(float[:, ::1] like_logits, const float[:, ::1] dislike_logits, float dislike_cost):
+    cdef vec logits[2]
+    cdef vec nothing[2]
+    cdef vec chances[2]
+    cdef Py_ssize_t row, at
+    nothing[0] = nothing[1] = vec_of(0)
+    with nogil:
+        for row in range(dislike_logits.shape[0]):
+            at = 0
+            while at < dislike_logits.shape[1]:
+                logits[0], logits[1] = vec_load(&like_logits[row, at]), vec_load(&dislike_logits[row, at])
+                softmax_loss(2, logits, vec_of(1), nothing, chances)
+                vec_store(&like_logits[row, at], vec_fma(vec_of(-dislike_cost), chances[1], chances[0]))
+                at += LANES

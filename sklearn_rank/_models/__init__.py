@@ -1,0 +1,1 @@
+"""The estimators: the shared base class and training loop, then a file a model."""

@@ -1,0 +1,69 @@
+from typing import Any
+
+import numpy as np
+
+from .._data.interactions import Interactions
+from .base import store_parameters
+from .docstrings import with_shared_entries
+from .factors import FactorModel, Factors
+from .solvers.pairwise import PairwiseSettings, PairwiseSolver
+
+
+@with_shared_entries
+class GAUCOpt(FactorModel):
+    """Matrix factorization for the generalised AUC: likes at the top, dislikes at the bottom.
+
+    With s = user vector . item vector, each like p minimises max(0, 1 - (s_p - s_q)) against an item q drawn
+    from the user's non-likes, and each dislike n minimises max(0, 1 - (s_q - s_n)) against one drawn from the
+    non-dislikes. There are no biases.
+
+    Parameters
+    ----------
+    n_components : int
+        The length of each user's and item's vector.
+    alpha : float
+        Each update pays alpha / 2 times the squared norm of its three vectors.
+    learning_rate : float
+        AdaGrad's rate: each id's steps shrink as it learns.
+    {training}
+
+    Attributes
+    ----------
+    {attributes}
+
+    References
+    ----------
+    The baseline GAUC-OPT in Paudel, Haas and Bernstein, "Fewer Flops at the Top", RecSys 2017.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 64,
+        *,
+        alpha: float = 0.1,
+        init_scale: float = 0.01,
+        learning_rate: float = 0.5,
+        max_iter: int = 40,
+        tol: float | None = 1e-4,
+        early_stopping: bool = False,
+        scoring: str = "ndcg@10",
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 10,
+        warm_start: bool = False,
+        n_threads: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        store_parameters(self, locals())
+
+    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> PairwiseSolver:
+        settings = PairwiseSettings(
+            self.learning_rate,
+            self.alpha,
+            self.alpha,
+            self.alpha,
+            bias_alpha=0,
+            hinge=True,
+            learn_biases=False,
+        )
+        return PairwiseSolver(interactions.select(interactions.signs != 0), start, settings, rng)

@@ -1,0 +1,109 @@
+"""The base classes of the models that predict probabilities."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from .._data.interactions import Interactions
+from .._data.parameters import NOT_NEGATIVE, POSITIVE, Rule, one_of
+from .._kernels.memory import Floats, Indices
+from .factors import FactorModel, Factors
+from .rules import RULES
+from .solvers.batch import AlternatingSolver, BatchSolver
+from .solvers.likelihood import Likelihood
+from .solvers.pointwise import PointwiseSolver
+from .training import Solver
+
+EXACT_CELLS = 50_000_000  # up to which solver="auto" sums over all pairs
+EXACT_CELLS_A_ROW = 50  # or, on dense data, up to which that is as cheap as sampling
+_AUTO_RATES = {"exact": 0.1, "sampled": 0.4, "sgd": 0.4, "alternating": 1.0}
+
+
+class LikelihoodModel(FactorModel):
+    """A softmax over the model's heads and a fixed logit of 0. A model supplies each rated pair's term."""
+
+    _rules: ClassVar[dict[str, Rule]] = RULES | {
+        "alpha": one_of("auto") | NOT_NEGATIVE,
+        "learning_rate": one_of("auto") | POSITIVE,
+        "solver": one_of("auto", "exact", "sampled", "alternating"),
+    }
+    _all_pairs: ClassVar[bool] = True
+    _outcomes: ClassVar[tuple[int, ...]]  # the sign that each head predicts, then that of the fixed logit
+    _noise_multiple: ClassVar[float] = 0.8
+
+    alpha: float | str
+    bias_alpha: float
+    fit_intercept: bool
+    solver: str
+
+    @abstractmethod
+    def _terms(self, signed_weights: Floats) -> tuple[Floats, Floats]:
+        """The masses and targets of rated pairs, as `Likelihood` defines them."""
+
+    def _learn(self, interactions: Interactions, validation: Interactions | None) -> dict[str, Any]:
+        fitted = super()._learn(interactions, validation)
+        settings = {"alpha_": self._alpha(interactions), "solver_": self._solver_name(interactions)}
+        return fitted | settings | {"classes_": np.sort(self._outcomes)}
+
+    def _alpha(self, interactions: Interactions) -> float:
+        """L2 on both tables removes each component whose singular value is under alpha. "auto" sets that
+        threshold by the largest singular value that noise would reach in a matrix of this shape and energy."""
+        if not isinstance(self.alpha, str):
+            return self.alpha
+        masses, targets = self._terms(interactions.signed_weights())
+        energy = np.square(targets if self._all_pairs else masses, dtype=np.float64).sum()
+        sizes = np.count_nonzero(np.diff(interactions.indptr)), np.count_nonzero(interactions.item_degrees)
+        return self._noise_multiple * float(np.sqrt(energy / np.array(sizes)).sum())
+
+    def _rate(self, interactions: Interactions) -> float:
+        rate = self.learning_rate
+        return _AUTO_RATES[self._solver_name(interactions)] if isinstance(rate, str) else rate
+
+    def _solver_name(self, interactions: Interactions) -> str:
+        if self.solver != "auto":
+            return self.solver
+        n_cells = len(interactions.users) * len(interactions.items)
+        return "exact" if n_cells <= max(EXACT_CELLS, EXACT_CELLS_A_ROW * len(interactions)) else "sampled"
+
+    def _intercepts(self, interactions: Interactions) -> Floats:
+        """The log-odds of each outcome over all pairs, so that the penalty shrinks toward the base rate."""
+        n_heads = len(self._outcomes) - 1
+        if not self.fit_intercept:
+            return np.zeros(n_heads, dtype=np.float32)
+        masses, targets = self._terms(interactions.signed_weights()[interactions.signs != 0])
+        n_unrated = len(interactions.users) * len(interactions.items) - len(masses) if self._all_pairs else 0
+        hits = np.array([np.maximum(sign * targets, 0).sum(dtype=np.float64) for sign in (1, -1)[:n_heads]])
+        rest = max(masses.sum(dtype=np.float64) + n_unrated - hits.sum(), 0)
+        return np.log((hits + 1) / (rest + 1)).astype(np.float32)
+
+    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> Solver[Factors]:
+        likelihood = Likelihood(self._terms, self._all_pairs, self._alpha(interactions), self.bias_alpha)
+        problem = interactions.select(interactions.signs != 0), start, likelihood, self._rate(interactions)
+        match self._solver_name(interactions):
+            case "exact":
+                return BatchSolver(*problem, rng)
+            case "alternating":
+                return AlternatingSolver(*problem, rng)
+            case _:
+                return PointwiseSolver(*problem, getattr(self, "n_negatives", 0), rng)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each sign in `classes_`.
+
+        Parameters
+        ----------
+        X : table of (user, item)
+            A third column is ignored. An unknown id gets the model's prior.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+        """
+        return self._probabilities(*self._codes(X))
+
+    def _probabilities(self, users: Indices, items: Indices) -> NDArray[np.float64]:
+        logits = np.array([*(head.pairs(users, items) for head in self._state.logits), np.zeros(len(users))])
+        return softmax(logits[np.argsort(self._outcomes)], axis=0).T

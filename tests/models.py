@@ -1,0 +1,37 @@
+"""Small, quick configurations of every estimator and solver."""
+
+import pytest
+from sklearn.base import clone
+
+import sklearn_rank
+from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity
+
+SMALL = {"n_components": 10, "max_iter": 15, "random_state": 0}
+
+MODELS = {
+    "Popularity": Popularity(),
+    "BPRMF": BPRMF(**SMALL),
+    "GAUCOpt": GAUCOpt(**SMALL),
+    "TCMF": TCMF(**SMALL),
+    "TCMF-alternating": TCMF(**SMALL, solver="alternating", learning_rate=0.3),
+    "TCMF1": TCMF1(**SMALL),
+    "TCMF1-sampled": TCMF1(**SMALL, solver="sampled"),
+    "LogisticMF": LogisticMF(**SMALL),
+    "LogisticMF-sampled": LogisticMF(**SMALL, solver="sampled"),
+    "SMF": SMF(**SMALL),
+    "SMF-sampled": SMF(**SMALL, solver="sampled"),
+    "SMF-alternating": SMF(**SMALL, solver="alternating", learning_rate=0.3),
+}
+
+PUBLIC = [getattr(sklearn_rank, name) for name in sklearn_rank.__all__]
+CLASSES = [cls for cls in PUBLIC if isinstance(cls, type) and hasattr(cls, "recommend")]
+
+
+def model_fixture(having="recommend"):
+    """A fixture that gives a fresh copy of each model that has some attribute."""
+
+    @pytest.fixture(params=[name for name, model in MODELS.items() if hasattr(model, having)])
+    def fixture(request):
+        return clone(MODELS[request.param])
+
+    return fixture

@@ -1,0 +1,277 @@
+"""Each kernel against its NumPy twin, on every instruction set that this processor runs."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse, stats
+from scipy.special import softmax
+
+from sklearn_rank import _kernels
+from sklearn_rank._data.interactions import training_interactions
+from sklearn_rank._data.tables import read_table
+from sklearn_rank._kernels.memory import round_up
+from sklearn_rank._kernels.threads import Workers, count_threads
+from sklearn_rank._models.solvers.grid import Grid
+
+from . import twins
+
+
+@pytest.fixture(params=_kernels.SUPPORTED)
+def load(request):
+    return lambda kernel: _kernels.load(kernel, request.param)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def floats(rng, *shape, scale=0.5):
+    return rng.normal(0, scale, shape).astype(np.float32)
+
+
+def codes(rng, limit, size):
+    return rng.integers(limit, size=size, dtype=np.int32)
+
+
+def row_tables(rng, n_heads, width, squares=None):
+    tables = []
+    for n_ids, heads in ((9, 1), (14, n_heads)):
+        scalars = np.abs(floats(rng, n_ids, heads, 4))
+        scalars[..., twins.SQUARES] = scalars[..., twins.SQUARES] if squares is None else squares
+        tables += [floats(rng, n_ids, heads, width), scalars]
+    return tables
+
+
+def doubles(arrays):
+    return [array.astype(np.float64) for array in arrays]
+
+
+def assert_steps_follow_gradient(before, after, step, loss):
+    for start, end in zip(before, after, strict=True):
+        is_scalars = start.shape[2] == 4
+        cells = [cell for cell in np.ndindex(start.shape) if cell[2] == twins.BIAS or not is_scalars]
+        moved = [(start[cell] - end[cell]) / step for cell in cells]
+        assert_allclose(moved, twins.numeric_gradient(loss, start, cells), atol=0.01, rtol=0.01)
+
+
+@pytest.mark.parametrize("hinge", [False, True])
+@pytest.mark.parametrize(("n_rows", "width"), [(0, 8), (3, 8), (101, 24)])
+def test_pairwise_matches_twin(load, rng, hinge, n_rows, width):
+    kernel = load("pairwise")
+    rows = codes(rng, 9, n_rows), codes(rng, 14, n_rows), codes(rng, 14, n_rows), floats(rng, n_rows, scale=1)
+    tables = row_tables(rng, 1, width)
+    expected, settings = doubles(tables), (0.2, 0.03, 0.05, 0.07, 0.11, hinge, not hinge)
+    loss = twins.pairwise(kernel.N_LANES, *rows, *expected, *settings)
+    assert kernel.descend(*rows, *tables, *settings) == pytest.approx(loss, rel=1e-5)
+    for table, twin in zip(tables, expected, strict=True):
+        assert_allclose(table, twin, atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("hinge", [False, True])
+def test_pairwise_gradient(load, rng, hinge):
+    rows = codes(rng, 9, 20), codes(rng, 14, 20), codes(rng, 14, 20), floats(rng, 20, scale=1)
+    tables = row_tables(rng, 1, 8, squares=1e8)  # so that every step is rate / 1e4
+    U, _, V, scalars = before = doubles(tables)
+    load("pairwise").descend(*rows, *tables, 1.0, 0, 0, 0, 0, hinge, True)
+    assert_steps_follow_gradient(before, tables, 1e-4, lambda: twins.pairwise_loss(*rows, U, V, scalars, hinge)[0])
+
+
+def pointwise_rows(rng, n_rows, n_heads):
+    masses = np.abs(floats(rng, n_rows, scale=1))
+    return codes(rng, 9, n_rows), codes(rng, 14, n_rows), masses, floats(rng, n_rows), floats(rng, n_heads)
+
+
+@pytest.mark.parametrize("n_heads", [1, 2])
+@pytest.mark.parametrize(("n_rows", "width"), [(0, 8), (3, 8), (101, 24)])
+def test_pointwise_matches_twin(load, rng, n_heads, n_rows, width):
+    kernel, rows, tables = load("pointwise"), pointwise_rows(rng, n_rows, n_heads), row_tables(rng, n_heads, width)
+    expected = doubles(tables)
+    loss = twins.pointwise(kernel.N_LANES, *rows, *expected, 0.2, 0.3, 0.5)
+    assert kernel.descend(*rows, *tables, 0.2, 0.3, 0.5) == pytest.approx(loss, rel=1e-5)
+    for table, twin in zip(tables, expected, strict=True):
+        assert_allclose(table, twin, atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("n_heads", [1, 2])
+def test_pointwise_gradient(load, rng, n_heads):
+    rows, tables = pointwise_rows(rng, 20, n_heads), row_tables(rng, n_heads, 8, squares=1e8)
+    before = doubles(tables)
+    load("pointwise").descend(*rows, *tables, 1.0, 0, 0)
+    assert_steps_follow_gradient(before, tables, 1e-4, lambda: twins.pointwise_loss(*rows, *before)[0])
+
+
+@pytest.mark.parametrize("n_heads", [1, 2])
+@pytest.mark.parametrize(("n_users", "n_items", "k", "scale"), [(1, 1, 1, 0.5), (7, 5, 3, 8), (103, 205, 37, 0.3)])
+def test_all_pairs_matches_twin_and_gradient(load, rng, n_heads, n_users, n_items, k, scale):
+    kernel = load("all_pairs")
+    width = round_up(k, kernel.N_LANES)
+    used = (np.arange(width + kernel.N_LANES) < k) | (np.arange(width + kernel.N_LANES) == width)
+    tables = [floats(rng, *shape, len(used), scale=scale) * used for shape in ((n_users, 1), (n_items, n_heads))]
+    is_rated = rng.random((n_users, n_items)) < 0.2
+    masses = np.where(is_rated, np.abs(floats(rng, n_users, n_items)), 1)
+    targets, intercepts = is_rated * floats(rng, n_users, n_items), floats(rng, n_heads) - 2
+    rated = sparse.csr_array(is_rated)
+    rows = rated.indptr.astype(np.int64), rated.indices + np.int32(50), masses[is_rated], targets[is_rated]
+
+    slopes = [np.full_like(table, np.nan) for table in tables]
+    loss = kernel.gradients(*rows, 50, intercepts, *tables, *slopes, True, True, k)
+    exact = doubles(tables)
+    twin_loss, *twin_slopes = twins.all_pairs(masses, targets, intercepts, *exact, width)
+    assert loss == pytest.approx(twin_loss, rel=1e-5)
+    for table, found, twin in zip(exact, slopes, twin_slopes, strict=True):
+        assert_allclose(found, twin, atol=2e-4, rtol=1e-4)
+        cells = [(0, 0, 0), (-1, -1, k - 1), (-1, -1, width)]
+        numeric = twins.numeric_gradient(
+            lambda: twins.all_pairs(masses, targets, intercepts, *exact, width)[0], table, cells
+        )
+        assert_allclose([found[cell] for cell in cells], numeric, atol=1e-3, rtol=1e-3)
+
+
+def test_adagrad_matches_twin(load, rng):
+    table, slopes = floats(rng, 2, 5, 2, 32)
+    squares, penalties = floats(rng, 5, 2, 32) ** 2, floats(rng, 32) ** 2
+    gradient = slopes + penalties * table
+    expected_squares = squares + gradient**2
+    expected = table - 0.3 * gradient / np.sqrt(expected_squares)
+    load("all_pairs").adagrad(table, squares, slopes, penalties, 0.3)
+    assert_allclose(table, expected, atol=1e-6)
+    assert_allclose(squares, expected_squares, rtol=1e-5)
+
+
+@pytest.mark.parametrize("depth", [1, 18, 66])
+def test_scoring_matches_twin(load, rng, depth):
+    kernel, users, items = load("scoring"), floats(rng, 13, depth), floats(rng, 96, depth)
+    items[95] = items[0]
+    users[12] = users[0]
+    scores, pairs = np.empty((13, 96), np.float32), np.empty(40, np.float32)
+    kernel.score_rows(users, np.ascontiguousarray(items.reshape(3, 32, depth).swapaxes(1, 2)), scores)
+    assert_allclose(scores, users @ items.T, atol=1e-5)
+    assert_array_equal(scores[:, 95], scores[:, 0])
+    assert_array_equal(scores[12], scores[0])
+    u, i = codes(rng, 13, 40) - 1, codes(rng, 5, 40) - 1
+    kernel.score_pairs(users, items, u, i, pairs)
+    assert_allclose(pairs, scores[u, i], atol=1e-5)
+
+
+def test_net_preference_matches_twin(load, rng):
+    like, dislike = floats(rng, 2, 3, 64, scale=20)
+    chances = softmax(np.array([like, dislike, 0 * like], dtype=float), axis=0)
+    load("scoring").net_preference(like, dislike, 0.7)
+    assert_allclose(like, chances[0] - 0.7 * chances[1], rtol=1e-4, atol=1e-30)
+
+
+def awkward_scores(rng, n_rows, n_columns):
+    """Ties, infinities and hidden cells, from none in the first row to all in the last."""
+    scores = floats(rng, n_rows, n_columns)
+    scores[::2] = scores[::2].round(1)
+    scores[1::3, ::7], scores[1::3, 3::50] = -np.inf, np.inf
+    scores[rng.random(scores.shape) < np.linspace(0, 1, n_rows)[:, None]] = np.nan
+    return scores
+
+
+@pytest.mark.parametrize(("n_columns", "k"), [(64, 1), (64, 64), (640, 10), (640, 65), (1280, 1000)])
+def test_top_k_matches_twin(load, rng, n_columns, k):
+    scores = awkward_scores(rng, 30, n_columns)
+    items, best = np.empty((30, k), np.int32), np.empty((30, k), np.float32)
+    load("ranking").top_k(scores, items, best)
+    assert_array_equal(items, twins.top_k(scores, k))
+    assert_array_equal(best, np.where(items < 0, np.nan, np.take_along_axis(scores, items, axis=1)))
+
+
+@pytest.mark.parametrize("depth", [5, 10**9])
+@pytest.mark.parametrize("share", [0.02, 0.9])
+def test_count_ranks_matches_twin(load, rng, depth, share):
+    scores = awkward_scores(rng, 12, 1280)
+    test = sparse.csr_array(~np.isnan(scores) & (rng.random(scores.shape) < share))
+    signs = rng.choice(np.int8([-1, 0, 1, 1]), test.nnz)
+    n_candidates, counts = np.empty(12, np.int32), np.full((3, 2, test.nnz), -1, np.int32)
+    load("ranking").count_ranks(scores, test.indptr.astype(np.int64), test.indices, signs, depth, n_candidates, counts)
+    assert_array_equal(n_candidates, (~np.isnan(scores)).sum(axis=1))
+    for row, own in enumerate(map(slice, test.indptr, test.indptr[1:])):
+        expected = twins.count_ranks(scores[row], test.indices[own], signs[own])
+        owed = ((expected[0, 0] < depth) & (signs[own] != 0)) | (counts[0, 0, own] >= 0)
+        assert_array_equal(counts[..., own][..., owed], expected[..., owed])
+
+
+def test_hiding_matches_twin(load, rng):
+    seen, test = sparse.csr_array(rng.random((4, 64)) < 0.3), sparse.csr_array(rng.random((5, 64)) < 0.5)
+    owners = np.int32([3, -1, 0, 0, 2])
+    expected, hidden = seen.toarray()[owners] & (owners >= 0)[:, None], (owners, np.int64(seen.indptr), seen.indices)
+    scores, found = floats(rng, 5, 64), np.empty(test.nnz, np.uint8)
+    load("ranking").hide(scores, *hidden)
+    load("ranking").find_hidden(np.int64(test.indptr), test.indices, *hidden, 64, found)
+    assert_array_equal(np.isnan(scores), expected)
+    assert_array_equal(found, expected[test.toarray()])
+
+
+def test_rivals_are_uniform_over_items_without_that_sign():
+    n_users, rivals = 4000, np.empty(12000, np.int32)
+    users, items = np.repeat(np.arange(n_users, dtype=np.int32), 3), np.tile(np.int32([20, 21, 24]), n_users)
+    _kernels.sampling.draw_rivals(users, items, np.tile(np.float32([1, 2, -1]), n_users), 20, 6, 7, rivals)
+    for column, allowed in ((0, [22, 23, 24, 25]), (2, [20, 21, 22, 23, 25])):
+        drawn, counts = np.unique(rivals[column::3], return_counts=True)
+        assert drawn.tolist() == allowed
+        assert stats.chisquare(counts).pvalue > 0.001
+
+
+def test_a_user_who_likes_everything_gets_no_rival():
+    items, rivals = np.arange(5, dtype=np.int32), np.empty(5, np.int32)
+    _kernels.sampling.draw_rivals(0 * items, items, np.ones(5, np.float32), 0, 5, 0, rivals)
+    assert_array_equal(rivals, items)
+
+
+def test_sampled_pairs_have_the_masses_of_all_pairs():
+    rated = np.int32([10, 10, 12]), np.int32([5, 7, 6]), np.float32([2, 3, 4]), np.float32([2, 0, -4])
+    pool = np.int32([0, 0, 0, 1, 2, 2])
+    (users, items), (masses, targets) = np.empty((2, 20), np.int32), np.empty((2, 20), np.float32)
+    total = np.zeros((2, 3, 3))
+    for seed in range(10_000):
+        draws, inverse_chances = np.float32([4.5, 0.7, 3]), np.float32([2, 6, 3])
+        size = _kernels.sampling.add_unrated(
+            *rated, 10, draws, 5, pool, inverse_chances, seed, users, items, masses, targets
+        )
+        for sums, values in zip(total, (masses, targets), strict=True):
+            np.add.at(sums, (users[:size] - 10, items[:size] - 5), values[:size] / 10_000)
+    assert_allclose(total[0], [[2, 1, 3], [1, 1, 1], [1, 4, 1]], rtol=0.08)
+    assert_allclose(total[1], [[2, 0, 0], [0, 0, 0], [0, -4, 0]], atol=1e-3)
+
+
+def test_grid_visits_each_row_once_in_blocks_that_share_nothing(votes, rng):
+    grid, visits = Grid(training_interactions(read_table(votes)), 4, rng), []
+    with Workers(1) as workers:
+        grid.sweep(lambda block, seed: visits.append(block) or 0, rng, workers)
+    rows = []
+    for block in visits:
+        users, items = grid.users[block.rows], grid.items[block.rows]
+        assert set(users) <= set(range(block.users.start, block.users.stop))
+        assert set(items) <= set(range(block.items.start, block.items.stop))
+        assert (np.diff(users * 1000 + items) > 0).all()
+        rows += zip(grid.user_order[users], grid.item_order[items], grid.signed_weights[block.rows], strict=True)
+    assert sorted(rows) == sorted(map(tuple, votes.assign(item=votes.item.rank(method="dense") - 1).to_numpy()))
+    for diagonal in (visits[at : at + 4] for at in range(0, 16, 4)):
+        assert len({block.users.start for block in diagonal}) == len({block.items.start for block in diagonal}) == 4
+
+
+def test_workers_keep_order_and_pass_errors_on():
+    with Workers(3) as workers:
+        assert workers.map(abs, range(0, -50, -1)) == list(range(50))
+        with pytest.raises(ZeroDivisionError):
+            workers.map(lambda number: 1 / number, range(20, -20, -1))
+
+
+def test_omp_num_threads_caps_the_default_only(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert (count_threads(None), count_threads(3)) == (1, 3)
+
+
+@pytest.mark.parametrize(("forced", "expected"), [("baseline", "scoring_baseline"), ("neon", "set it to one of")])
+def test_the_environment_forces_an_instruction_set(forced, expected):
+    code = "from sklearn_rank._kernels import scoring; print(scoring.__name__)"
+    environment = os.environ | {"SKLEARN_RANK_SIMD": forced}
+    result = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert expected in result.stdout + result.stderr

@@ -1,0 +1,129 @@
+"""Plain NumPy versions of the kernels, in float64."""
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+BIAS, SQUARES, SHARE = 0, 1, 2
+
+
+def softmax_loss(logits, masses, targets):
+    """Logits and targets have one more axis than masses, the last, for the heads."""
+    with_zero = np.concatenate([logits, np.zeros_like(logits[..., :1])], axis=-1)
+    loss = masses * logsumexp(with_zero, axis=-1) - (targets * logits).sum(axis=-1)
+    return loss.sum(), masses[..., None] * softmax(with_zero, axis=-1)[..., :-1] - targets
+
+
+def by_head(targets, n_heads):
+    return targets[..., None] if n_heads == 1 else np.stack([targets.clip(0), (-targets).clip(0)], axis=-1)
+
+
+def batches(n_rows, n_lanes):
+    stretch = -(-n_rows // n_lanes)
+    return [np.arange(step, n_rows, stretch) for step in range(stretch)]
+
+
+def adagrad_steps(scalars, rows, squared_slopes, rate):
+    steps = np.empty_like(squared_slopes)
+    for lane, row in enumerate(rows):
+        scalars[row, :, SQUARES] += squared_slopes[lane]
+        steps[lane] = rate / np.sqrt(1 + scalars[row, :, SQUARES])
+    return steps
+
+
+def move_biases(scalars, rows, steps, slopes, penalties):
+    for row, step, slope, penalty in zip(rows, steps, slopes, penalties, strict=True):
+        scalars[row, :, BIAS] = (scalars[row, :, BIAS] - step * slope) / (1 + step * penalty)
+
+
+def moved(vectors, gradients, steps, penalties):
+    return (vectors - steps[:, None] * gradients) / (1 + steps * penalties)[:, None]
+
+
+def pairwise_loss(users, items, rivals, signed, U, V, v_scalars, hinge):
+    scores = (U[users] * (V[items] - V[rivals])).sum(axis=2) + v_scalars[items, :, BIAS] - v_scalars[rivals, :, BIAS]
+    weights, signs = (np.abs(signed) * (items != rivals))[:, None], np.sign(signed)[:, None]
+    if hinge:
+        return (weights * (1 - signs * scores).clip(0)).sum(), -signs * weights * (signs * scores < 1), weights
+    loss, slopes = softmax_loss(signs * scores, weights[:, 0], weights)
+    return loss, signs * slopes, weights
+
+
+def pairwise(n_lanes, users, items, rivals, signed, U, u_scalars, V, v_scalars, rate, *settings):
+    user_alpha, item_alpha, rival_alpha, bias_alpha, hinge, learn_biases = settings
+    total = 0
+    for rows in batches(len(users), n_lanes):
+        u, p, q = users[rows], items[rows], rivals[rows]
+        loss, slopes, weights = pairwise_loss(u, p, q, signed[rows], U, V, v_scalars, hinge)
+        total += loss
+        u_steps = adagrad_steps(u_scalars, u, slopes**2, rate)
+        p_steps = adagrad_steps(v_scalars, p, slopes**2, rate)
+        q_steps = adagrad_steps(v_scalars, q, slopes**2, rate)
+        if learn_biases:
+            move_biases(v_scalars, p, p_steps, slopes, weights * bias_alpha)
+            move_biases(v_scalars, q, q_steps, -slopes, weights * bias_alpha)
+        for j, (slope, weight) in enumerate(zip(slopes, weights, strict=True)):
+            U[u[j]], V[p[j]], V[q[j]] = (
+                moved(U[u[j]], slope * (V[p[j]] - V[q[j]]), u_steps[j], weight * user_alpha),
+                moved(V[p[j]], slope * U[u[j]], p_steps[j], weight * item_alpha),
+                moved(V[q[j]], -slope * U[u[j]], q_steps[j], weight * rival_alpha),
+            )
+    return total
+
+
+def pointwise_loss(users, items, masses, targets, intercepts, U, u_scalars, V, v_scalars):
+    logits = (U[users] * V[items]).sum(axis=2) + u_scalars[users, :, BIAS] + v_scalars[items, :, BIAS] + intercepts
+    return softmax_loss(logits, masses, by_head(targets, len(intercepts)))
+
+
+def pointwise(n_lanes, users, items, masses, targets, intercepts, U, u_scalars, V, v_scalars, rate, alpha, bias_alpha):
+    total = 0
+    for rows in batches(len(users), n_lanes):
+        u, i = users[rows], items[rows]
+        loss, slopes = pointwise_loss(u, i, masses[rows], targets[rows], intercepts, U, u_scalars, V, v_scalars)
+        total += loss
+        u_shares, i_shares = u_scalars[u, :, SHARE], v_scalars[i, :, SHARE]
+        i_steps = adagrad_steps(v_scalars, i, slopes**2, rate)
+        u_steps = adagrad_steps(u_scalars, u, (slopes**2).sum(axis=1, keepdims=True), rate)
+        move_biases(v_scalars, i, i_steps, slopes, i_shares * bias_alpha)
+        move_biases(u_scalars, u, u_steps, slopes.sum(axis=1), u_shares * bias_alpha)
+        for j, slope in enumerate(slopes):
+            U[u[j]], V[i[j]] = (
+                moved(U[u[j]], slope @ V[i[j]], u_steps[j], u_shares[j] * alpha),
+                moved(V[i[j]], slope[:, None] * U[u[j]], i_steps[j], i_shares[j] * alpha),
+            )
+    return total
+
+
+def all_pairs(masses, targets, intercepts, users, items, width):
+    """From dense masses and targets. Returns the loss and both tables' slopes."""
+    U, V = users[:, 0, :width], items[:, :, :width]
+    logits = np.einsum("uk,ihk->uih", U, V) + users[:, :, width, None] + items[:, :, width] + intercepts
+    loss, slopes = softmax_loss(logits, masses, by_head(targets, len(intercepts)))
+    user_slopes, item_slopes = np.zeros_like(users), np.zeros_like(items)
+    user_slopes[:, 0, :width], user_slopes[:, 0, width] = np.einsum("uih,ihk->uk", slopes, V), slopes.sum(axis=(1, 2))
+    item_slopes[:, :, :width], item_slopes[:, :, width] = np.einsum("uih,uk->ihk", slopes, U), slopes.sum(axis=0)
+    return loss, user_slopes, item_slopes
+
+
+def top_k(scores, k):
+    order = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+    return np.where(np.isnan(np.take_along_axis(scores, order, axis=1)), -1, order)
+
+
+def count_ranks(scores, items, signs):
+    own = scores[items][:, None]
+    groups = scores, scores[items[signs > 0]], scores[items[signs < 0]]
+    return np.array([[(among > own).sum(axis=1), (among == own).sum(axis=1)] for among in groups])
+
+
+def numeric_gradient(loss, array, cells):
+    """Central differences of loss() at some cells of an array that it reads."""
+    slopes = []
+    for cell in cells:
+        value = array[cell]
+        array[cell] = value + 1e-6
+        higher = loss()
+        array[cell] = value - 1e-6
+        slopes.append((higher - loss()) / 2e-6)
+        array[cell] = value
+    return np.array(slopes)
