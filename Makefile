@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(wildcard $(addprefix sklearn_rank/_kernels/*.,pyx pxd h))
+ONE_THREAD := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE TQDM_DISABLE=1 \
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 RAYON_NUM_THREADS=1
 
 .PHONY: demo test lint bench clean
 
@@ -17,7 +19,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 
 bench: $(VENV)/.bench
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks.speed $(ONLY)
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.speed $(ONLY)
 
 clean:
 	rm -rf $(VENV) build *.egg-info sklearn_rank/_kernels/*.so

@@ -3,6 +3,7 @@
 from . import datasets, metrics, model_selection
 from ._data.ratings import RatingsToSigns
 from ._data.tables import matrix_to_triples
+from ._kernels import instruction_set
 from ._models.bprmf import BPRMF
 from ._models.functions import recommend
 from ._models.gaucopt import GAUCOpt
@@ -24,6 +25,7 @@ __all__ = [
     "Popularity",
     "RatingsToSigns",
     "datasets",
+    "instruction_set",
     "matrix_to_triples",
     "metrics",
     "model_selection",

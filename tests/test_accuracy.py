@@ -1,24 +1,17 @@
 """Floors for default parameters on real data."""
 
-import numpy as np
 import pytest
 
-from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity, RatingsToSigns
+from benchmarks.data import hold_out
+from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity
 from sklearn_rank.datasets import fetch_movielens, fetch_wiki_vote, load_yelp
 from sklearn_rank.metrics import evaluate
-
-
-def holdout(ratings):
-    """Signs over the whole file; a seeded fifth of the rows for testing; then no zeros."""
-    rows = RatingsToSigns().fit_transform(ratings).to_numpy()
-    test, train = np.split(rows[np.random.default_rng(0).permutation(len(rows))], [len(rows) // 5])
-    return train[train[:, 2] != 0], test[test[:, 2] != 0]
 
 
 @pytest.fixture(scope="module")
 def movielens(real_data):
     real_data("ml-1m")
-    return holdout(fetch_movielens("1m", download_if_missing=False).interactions)
+    return hold_out(fetch_movielens("1m", download_if_missing=False).interactions)
 
 
 @pytest.mark.parametrize(
@@ -46,5 +39,5 @@ def test_signed_movielens(movielens, model, floors):
 def test_defaults_beat_popularity_on_sparse_data(real_data, folder, cls):
     path = real_data(folder)
     data = load_yelp(path) if folder == "yelp" else fetch_wiki_vote(download_if_missing=False)
-    train, test = holdout(data.interactions)
+    train, test, *_ = hold_out(data.interactions)
     assert cls(random_state=0).fit(train).score(test) > 1.15 * Popularity().fit(train).score(test)

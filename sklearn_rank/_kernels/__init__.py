@@ -26,6 +26,12 @@ if INSTRUCTIONS not in SUPPORTED:
         f"Unset it, or set it to one of {SUPPORTED}."
     )
 
+
+def instruction_set() -> str:
+    """Which kernels run: "baseline", "avx2" or "avx512". The variable ``SKLEARN_RANK_SIMD`` forces one."""
+    return INSTRUCTIONS
+
+
 if TYPE_CHECKING:
     from . import all_pairs, layout, pairwise, pointwise, ranking, sampling, scoring
 else:

@@ -1,0 +1,168 @@
+"""Speed beside the peers, on MovieLens 1M: make bench [ONLY="section ..."]
+
+Ours is timed through the public call, from raw rows. The peers get their matrices ready made.
+"""
+
+import os
+import platform
+import sys
+from functools import partial
+
+import implicit.evaluation
+import irspack
+import lightfm.evaluation
+import numpy as np
+import recometrics
+
+import sklearn_rank
+from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF
+from sklearn_rank.metrics import evaluate
+from sklearn_rank.model_selection import SignedShuffleSplit
+
+from . import peers
+from .data import movielens
+from .timing import print_header, race, report
+
+EPOCHS = 20
+CUT = "ndcg precision recall map mrr hit_rate ni bottom_precision bottom_hit_rate item_degree coverage"
+EVERY_METRIC = ["auc", "signed_auc", "gauc", *(f"{name}@10" for name in CUT.split())]
+
+
+def fit(model, rows, **parameters):
+    settings = {"max_iter": EPOCHS, "tol": None, "n_threads": 1, "random_state": 0} | parameters
+    return model(peers.FACTORS, **settings).fit(rows)
+
+
+def bpr():
+    data = movielens(signed=False)
+    matrix, dataset = data.matrix(data.train), peers.cornac_rows(data.train)
+    times = race(
+        {
+            "ours": lambda: fit(BPRMF, data.train),
+            "rusket": lambda: peers.rusket_bpr(matrix, EPOCHS),
+            "Cornac": lambda: peers.cornac_bpr(dataset, EPOCHS),
+            "implicit": lambda: peers.implicit_bpr(matrix, EPOCHS),
+        }
+    )
+    targets = {"rusket": 2.5, "implicit": 6}
+    report("`BPRMF`, an epoch, per row", times.pop("ours"), times, targets, per=EPOCHS * len(data.train))
+
+
+def two_class():
+    data = movielens(signed=False)
+    matrix, models = data.matrix(data.train), (TCMF, GAUCOpt)
+    contenders = {model: partial(fit, model, data.train) for model in models}
+    times = race(contenders | {"peer": lambda: peers.implicit_logistic(matrix, EPOCHS)})
+    for model in models:
+        peer = "implicit's logistic MF"
+        job = f"`{model.__name__}`, an epoch, per row"
+        report(job, times[model], {peer: times["peer"]}, {peer: 4}, per=EPOCHS * len(data.train))
+
+
+def bare_products(n_users, n_items, tile):
+    """An epoch's three products for one head, by BLAS: scores, and from them both gradients."""
+    users, items = (np.full((n, peers.FACTORS), 0.01, dtype=np.float32) for n in (n_users, n_items))
+    scores = np.empty((tile, n_items), dtype=np.float32)
+    for start in range(0, n_users, tile):
+        some = users[start : start + tile]
+        block = np.matmul(some, items.T, out=scores[: len(some)])
+        _ = block @ items, block.T @ some
+
+
+def all_pairs():
+    data = movielens(signed=False)
+    shape, heads = (len(np.unique(data.train[:, side])) for side in (0, 1)), {TCMF1: 1, LogisticMF: 1, SMF: 2}
+    products = partial(bare_products, *shape)
+    tiles = {tile: lambda tile=tile: [products(tile) for _ in range(EPOCHS)] for tile in (256, 1024)}
+    times = race({model: partial(fit, model, data.train, solver="exact") for model in heads} | tiles)
+    for model, n_heads in heads.items():
+        peer, bare = "its products alone", n_heads * min(times[tile] for tile in tiles)
+        report(f"`{model.__name__}`, an exact epoch", times[model], {peer: bare}, {peer: 1 / 1.5}, per=EPOCHS)
+
+
+def ranking():
+    data = movielens(signed=False)
+    seen, test, users = data.matrix(data.train), data.matrix(data.test), np.arange(len(data.users))
+    ours, theirs, als = fit(BPRMF, data.train), peers.implicit_bpr(seen, 5), peers.irspack_als(seen, 3)
+    quick, light, mapper = (
+        peers.rusket_bpr(seen, 5),
+        peers.lightfm_model(seen, 1),
+        irspack.utils.IDMapper(users, range(seen.shape[1])),
+    )
+
+    times = race(
+        {
+            "ours": ours.recommend,
+            "implicit": lambda: theirs.recommend(users, seen, N=10),
+            "irspack": lambda: mapper.recommend_for_known_user_batch(als, users, 10, n_threads=1),
+        },
+        rounds=7,
+    )
+    report("top 10 for all users", times.pop("ours"), times, {"implicit": 4})
+
+    own_row = seen[5]
+    times = race(
+        {
+            "ours": lambda: ours.recommend([6], as_frame=False),
+            "rusket": lambda: quick.recommend_items(5, 10),
+            "implicit": lambda: theirs.recommend(5, own_row, N=10),
+        },
+        rounds=7,
+        repeat=500,
+    )
+    report("top 10 for one user", times.pop("ours"), times, {"rusket": 1})
+
+    times = race(
+        {
+            "ours": lambda: ours.score(data.test),
+            "implicit": lambda: implicit.evaluation.ndcg_at_k(theirs, seen, test, 10, False, num_threads=1),
+            "irspack": lambda: irspack.Evaluator(test, cutoff=10, n_threads=1).get_score(als),
+        },
+        rounds=7,
+    )
+    report("NDCG@10", times.pop("ours"), times, {"implicit": 4})
+
+    factors = theirs.user_factors, theirs.item_factors
+    times = race(
+        {
+            "ours": lambda: evaluate(ours, data.test, metrics=EVERY_METRIC, per_user=True),
+            "LightFM's AUC": lambda: lightfm.evaluation.auc_score(light, test, seen, check_intersections=False),
+            "recometrics": lambda: recometrics.calc_reco_metrics(
+                seen, test, *factors, 10, all_metrics=True, nthreads=1
+            ),
+        }
+    )
+    report("all 14 metrics", times.pop("ours"), times, {"LightFM's AUC": 15})
+
+
+def splitting():
+    rows = movielens(signed=True).train
+    seconds = race({"ours": lambda: next(SignedShuffleSplit(random_state=0).split(rows))})["ours"]
+    report("a split, per million rows", seconds * 1e6 / len(rows), {"the limit": 0.3}, {"the limit": 1})
+
+
+def threads():
+    data = movielens(signed=False)
+    model = fit(BPRMF, data.train)
+    jobs = {
+        "`BPRMF` fit": lambda n: fit(BPRMF, data.train, n_threads=n),
+        "`TCMF1` fit": lambda n: fit(TCMF1, data.train, n_threads=n),
+        "top 10 for all users": lambda n: model.set_params(n_threads=n).recommend(),
+    }
+    for job, run in jobs.items():
+        times = race({n: partial(run, n) for n in (1, 2)}, rounds=5)
+        report(f"{job}, two threads", times[2], {"one thread": times[1]}, {"one thread": 1.7})
+
+
+SECTIONS = [bpr, two_class, all_pairs, ranking, splitting, threads]
+
+if __name__ == "__main__":
+    known = {section.__name__: section for section in SECTIONS}
+    if not set(sys.argv[1:]) <= set(known):
+        sys.exit(f"Choose sections from: {' '.join(known)}")
+    if os.environ.get("RAYON_NUM_THREADS") != "1":
+        sys.exit("Run this with `make bench`, which holds every library to one thread.")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, {sklearn_rank.instruction_set()} kernels\n")
+    print_header()
+    for name in sys.argv[1:] or known:
+        known[name]()
