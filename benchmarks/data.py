@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sklearn_rank import RatingsToSigns
+from sklearn_rank import FeatureEncoder, RatingsToSigns, SideFeatures
 from sklearn_rank.datasets import fetch_movielens
 
 
@@ -36,3 +36,18 @@ def hold_out(interactions, *, signed=True):
 @cache
 def movielens(version="1m", *, signed):
     return hold_out(fetch_movielens(version).interactions, signed=signed)
+
+
+def features_of(data, item_columns=None):
+    """A data set's features, encoded once, as the keyword arguments of a model."""
+    tables = {name: data[name] for name in ("user_features", "item_features") if name in data}
+    if item_columns:
+        tables["item_features"] = tables["item_features"][item_columns]
+    return {
+        name: SideFeatures(FeatureEncoder().fit_transform(table), ids=table.index) for name, table in tables.items()
+    }
+
+
+def rows_for(features, ids):
+    """For libraries that want a design matrix."""
+    return sparse.csr_matrix(features.table[features.ids.get_indexer(ids)])

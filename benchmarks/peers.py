@@ -9,6 +9,7 @@ import implicit.cpu.lmf
 import irspack
 import lightfm
 import rusket
+from scipy import sparse
 
 FACTORS = 64
 
@@ -41,6 +42,10 @@ def cornac_bpr(dataset, epochs):
 def lightfm_model(matrix, epochs, loss="bpr", **features):
     model = lightfm.LightFM(FACTORS, loss=loss, user_alpha=1e-4, item_alpha=1e-4, random_state=0)
     return model.fit(matrix, epochs=epochs, num_threads=1, **features)
+
+
+def with_ids(design):
+    return sparse.hstack([sparse.identity(design.shape[0]), design], format="csr", dtype="float32")
 
 
 def irspack_als(matrix, epochs):

@@ -15,12 +15,13 @@ import numpy as np
 import recometrics
 
 import sklearn_rank
-from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF
+from sklearn_rank import BPRMF, MF, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, RankFM
+from sklearn_rank.datasets import fetch_movielens
 from sklearn_rank.metrics import evaluate
 from sklearn_rank.model_selection import SignedShuffleSplit
 
 from . import peers
-from .data import movielens
+from .data import features_of, movielens, rows_for
 from .timing import print_header, race, report
 
 EPOCHS = 20
@@ -50,13 +51,30 @@ def bpr():
 
 def two_class():
     data = movielens(signed=False)
-    matrix, models = data.matrix(data.train), (TCMF, GAUCOpt)
+    matrix, models = data.matrix(data.train), (TCMF, GAUCOpt, MF)
     contenders = {model: partial(fit, model, data.train) for model in models}
     times = race(contenders | {"peer": lambda: peers.implicit_logistic(matrix, EPOCHS)})
     for model in models:
         peer = "implicit's logistic MF"
         job = f"`{model.__name__}`, an epoch, per row"
         report(job, times[model], {peer: times["peer"]}, {peer: 4}, per=EPOCHS * len(data.train))
+
+
+def machines():
+    data, features = movielens(signed=False), features_of(fetch_movielens("1m"), ["genres", "year"])
+    matrix, ids = data.matrix(data.train), {"user_features": data.users, "item_features": data.items}
+    theirs = {name: peers.with_ids(rows_for(features[name], ids[name])) for name in features}
+    ours = {
+        "`PRFM`": (PRFM, "bpr", 10),
+        "`RankFM`": (RankFM, "bpr", 10),
+        "WARP": (partial(RankFM, loss="warp"), "warp", 5),
+    }
+    contenders = {name: partial(fit, model, data.train, **features) for name, (model, *_) in ours.items()}
+    contenders |= {loss: partial(peers.lightfm_model, matrix, EPOCHS, loss, **theirs) for loss in ("bpr", "warp")}
+    times = race(contenders, rounds=1)  # LightFM takes over a minute a fit
+    for name, (_, loss, target) in ours.items():
+        job, peer = f"{name} with features, an epoch, per row", f"LightFM's {loss.upper()}"
+        report(job, times[name], {peer: times[loss]}, {peer: target}, per=EPOCHS * len(data.train))
 
 
 def bare_products(n_users, n_items, tile):
@@ -154,7 +172,7 @@ def threads():
         report(f"{job}, two threads", times[2], {"one thread": times[1]}, {"one thread": 1.7})
 
 
-SECTIONS = [bpr, two_class, all_pairs, ranking, splitting, threads]
+SECTIONS = [bpr, two_class, machines, all_pairs, ranking, splitting, threads]
 
 if __name__ == "__main__":
     known = {section.__name__: section for section in SECTIONS}

@@ -1,14 +1,21 @@
-"""Recommenders that learn from likes and dislikes, as scikit-learn estimators."""
+"""Recommenders that learn from likes, dislikes and side features, as scikit-learn estimators."""
 
 from . import datasets, metrics, model_selection
+from ._data.encoder import FeatureEncoder
 from ._data.ratings import RatingsToSigns
+from ._data.side_features import SideFeatures
 from ._data.tables import matrix_to_triples
 from ._kernels import instruction_set
 from ._models.bprmf import BPRMF
+from ._models.fm import FM
 from ._models.functions import recommend
 from ._models.gaucopt import GAUCOpt
 from ._models.logistic_mf import LogisticMF
+from ._models.mapbpr import MapBPR
+from ._models.mf import MF
 from ._models.popularity import Popularity
+from ._models.prfm import PRFM
+from ._models.rankfm import RankFM
 from ._models.smf import SMF
 from ._models.tcmf import TCMF
 from ._models.tcmf1 import TCMF1
@@ -17,13 +24,20 @@ __version__ = "0.1.0"
 
 __all__ = [
     "BPRMF",
+    "FM",
+    "MF",
+    "PRFM",
     "SMF",
     "TCMF",
     "TCMF1",
+    "FeatureEncoder",
     "GAUCOpt",
     "LogisticMF",
+    "MapBPR",
     "Popularity",
+    "RankFM",
     "RatingsToSigns",
+    "SideFeatures",
     "datasets",
     "instruction_set",
     "matrix_to_triples",

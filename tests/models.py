@@ -4,13 +4,19 @@ import pytest
 from sklearn.base import clone
 
 import sklearn_rank
-from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity
+from sklearn_rank import BPRMF, FM, MF, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, MapBPR, Popularity, RankFM
 
 SMALL = {"n_components": 10, "max_iter": 15, "random_state": 0}
 
 MODELS = {
     "Popularity": Popularity(),
     "BPRMF": BPRMF(**SMALL),
+    "MF": MF(**SMALL),
+    "MapBPR": MapBPR(**SMALL),
+    "FM": FM(**SMALL),
+    "RankFM": RankFM(**SMALL),
+    "RankFM-warp": RankFM(**SMALL, loss="warp"),
+    "PRFM": PRFM(**SMALL),
     "GAUCOpt": GAUCOpt(**SMALL),
     "TCMF": TCMF(**SMALL),
     "TCMF-alternating": TCMF(**SMALL, solver="alternating", learning_rate=0.3),

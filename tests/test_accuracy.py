@@ -2,10 +2,11 @@
 
 import pytest
 
-from benchmarks.data import hold_out
-from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity
+from benchmarks.data import features_of, hold_out
+from sklearn_rank import BPRMF, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity, RankFM
 from sklearn_rank.datasets import fetch_movielens, fetch_wiki_vote, load_yelp
 from sklearn_rank.metrics import evaluate
+from sklearn_rank.model_selection import ColdStartSplit
 
 
 @pytest.fixture(scope="module")
@@ -41,3 +42,29 @@ def test_defaults_beat_popularity_on_sparse_data(real_data, folder, cls):
     data = load_yelp(path) if folder == "yelp" else fetch_wiki_vote(download_if_missing=False)
     train, test, *_ = hold_out(data.interactions)
     assert cls(random_state=0).fit(train).score(test) > 1.15 * Popularity().fit(train).score(test)
+
+
+@pytest.fixture(scope="module")
+def small_movielens(real_data):
+    real_data("ml-100k")
+    return fetch_movielens("100k", download_if_missing=False)
+
+
+def test_prfm_with_the_papers_features(small_movielens):
+    train, test, *_ = hold_out(small_movielens.interactions, signed=False)
+    found = evaluate(PRFM(50, random_state=0, **features_of(small_movielens)).fit(train), test)
+    assert found["ndcg@10"] >= 0.39
+    assert found["auc"] >= 0.93
+
+
+@pytest.mark.filterwarnings("ignore:.*test users are unknown")
+@pytest.mark.parametrize("cls", [BPRMF, TCMF1, RankFM, PRFM])
+@pytest.mark.parametrize(("side", "candidates", "gain"), [("user", "all", 1), ("item", "test", 3)])
+def test_cold_ids_beat_popularity(small_movielens, cls, side, candidates, gain):
+    likes = small_movielens.interactions[["user", "item"]].to_numpy()
+    train, test = (likes[rows] for rows in next(ColdStartSplit(side, random_state=0).split(likes)))
+    ours, popular = (
+        evaluate(model.fit(train), test, candidates=candidates)["ndcg@10"]
+        for model in (cls(random_state=0, **features_of(small_movielens)), Popularity())
+    )
+    assert ours > gain * popular

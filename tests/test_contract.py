@@ -37,7 +37,8 @@ def test_every_estimator_is_under_contract():
 
 @pytest.mark.parametrize("cls", CLASSES)
 def test_docstring_lists_the_parameters(cls):
-    section = inspect.getdoc(cls).split("Parameters\n----------\n")[1].split("\n\n")[0]
+    owner = next(base for base in cls.__mro__ if "__init__" in vars(base))
+    section = inspect.getdoc(owner).split("Parameters\n----------\n")[1].split("\n\n")[0]
     documented = [name for line in re.findall(r"(?m)^(\w[\w, ]*) :", section) for name in line.split(", ")]
     assert sorted(documented) == sorted(inspect.signature(cls).parameters)
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sklearn_rank import RatingsToSigns
+from sklearn_rank import FeatureEncoder, RatingsToSigns
 
 from .models import CLASSES
 
@@ -62,6 +62,12 @@ TRANSFORMER_CANNOT = {
     "check_transformer_data_not_an_array": "it wants an error for two columns, which pass through by design",
     "check_transformer_general": "it wants an error for two columns, which pass through by design",
 }
+ENCODER_CANNOT = {
+    "check_complex_data": "any value that is not a real number is a category",
+    "check_dtype_object": "any value that is not a real number is a category",
+    "check_estimators_empty_data_messages": "a table without rows gives no features, which is no error",
+    "check_n_features_in_after_fitting": "columns go by name, so the error names those that are missing",
+}
 
 
 def as_pairs(X):
@@ -96,6 +102,8 @@ def quick(cls):
 
 
 def expected_failures(estimator):
+    if isinstance(estimator, FeatureEncoder):
+        return ENCODER_CANNOT
     if isinstance(estimator, RatingsToSigns):
         return TRANSFORMER_CANNOT | {name: why for name, why in NEVER_APPLY.items() if "sparse" not in name}
     if isinstance(estimator, OnPairs):
@@ -105,7 +113,7 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore:.*training score", "ignore::sklearn.exceptions.SkipTestWarning")
 @parametrize_with_checks(
-    [RatingsToSigns(), *map(quick, CLASSES), *(quick(on_pairs(cls)) for cls in CLASSES)],
+    [RatingsToSigns(), FeatureEncoder(), *map(quick, CLASSES), *(quick(on_pairs(cls)) for cls in CLASSES)],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):

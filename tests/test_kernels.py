@@ -13,7 +13,7 @@ from scipy.special import softmax
 from sklearn_rank import _kernels
 from sklearn_rank._data.interactions import training_interactions
 from sklearn_rank._data.tables import read_table
-from sklearn_rank._kernels.memory import round_up
+from sklearn_rank._kernels.memory import compressed, round_up
 from sklearn_rank._kernels.threads import Workers, count_threads
 from sklearn_rank._models.solvers.grid import Grid
 
@@ -38,21 +38,23 @@ def codes(rng, limit, size):
     return rng.integers(limit, size=size, dtype=np.int32)
 
 
-def row_tables(rng, n_heads, width, squares=None):
+def row_tables(rng, n_heads, width, squares=None, priors=False):
     tables = []
     for n_ids, heads in ((9, 1), (14, n_heads)):
         scalars = np.abs(floats(rng, n_ids, heads, 4))
         scalars[..., twins.SQUARES] = scalars[..., twins.SQUARES] if squares is None else squares
-        tables += [floats(rng, n_ids, heads, width), scalars]
+        tables += [floats(rng, n_ids, heads, width), scalars, floats(rng, n_ids, heads, width) if priors else None]
     return tables
 
 
 def doubles(arrays):
-    return [array.astype(np.float64) for array in arrays]
+    return [None if array is None else array.astype(np.float64) for array in arrays]
 
 
 def assert_steps_follow_gradient(before, after, step, loss):
     for start, end in zip(before, after, strict=True):
+        if start is None:
+            continue
         is_scalars = start.shape[2] == 4
         cells = [cell for cell in np.ndindex(start.shape) if cell[2] == twins.BIAS or not is_scalars]
         moved = [(start[cell] - end[cell]) / step for cell in cells]
@@ -64,19 +66,20 @@ def assert_steps_follow_gradient(before, after, step, loss):
 def test_pairwise_matches_twin(load, rng, hinge, n_rows, width):
     kernel = load("pairwise")
     rows = codes(rng, 9, n_rows), codes(rng, 14, n_rows), codes(rng, 14, n_rows), floats(rng, n_rows, scale=1)
-    tables = row_tables(rng, 1, width)
+    tables = row_tables(rng, 1, width, priors=hinge)
     expected, settings = doubles(tables), (0.2, 0.03, 0.05, 0.07, 0.11, hinge, not hinge)
     loss = twins.pairwise(kernel.N_LANES, *rows, *expected, *settings)
     assert kernel.descend(*rows, *tables, *settings) == pytest.approx(loss, rel=1e-5)
     for table, twin in zip(tables, expected, strict=True):
-        assert_allclose(table, twin, atol=1e-5, rtol=1e-5)
+        if table is not None:
+            assert_allclose(table, twin, atol=1e-5, rtol=1e-5)
 
 
 @pytest.mark.parametrize("hinge", [False, True])
 def test_pairwise_gradient(load, rng, hinge):
     rows = codes(rng, 9, 20), codes(rng, 14, 20), codes(rng, 14, 20), floats(rng, 20, scale=1)
     tables = row_tables(rng, 1, 8, squares=1e8)  # so that every step is rate / 1e4
-    U, _, V, scalars = before = doubles(tables)
+    U, _, _, V, scalars, _ = before = doubles(tables)
     load("pairwise").descend(*rows, *tables, 1.0, 0, 0, 0, 0, hinge, True)
     assert_steps_follow_gradient(before, tables, 1e-4, lambda: twins.pairwise_loss(*rows, U, V, scalars, hinge)[0])
 
@@ -86,23 +89,30 @@ def pointwise_rows(rng, n_rows, n_heads):
     return codes(rng, 9, n_rows), codes(rng, 14, n_rows), masses, floats(rng, n_rows), floats(rng, n_heads)
 
 
-@pytest.mark.parametrize("n_heads", [1, 2])
+@pytest.mark.parametrize(("n_heads", "squared"), [(1, False), (2, False), (1, True)])
 @pytest.mark.parametrize(("n_rows", "width"), [(0, 8), (3, 8), (101, 24)])
-def test_pointwise_matches_twin(load, rng, n_heads, n_rows, width):
-    kernel, rows, tables = load("pointwise"), pointwise_rows(rng, n_rows, n_heads), row_tables(rng, n_heads, width)
+def test_pointwise_matches_twin(load, rng, n_heads, squared, n_rows, width):
+    kernel, rows, tables = (
+        load("pointwise"),
+        pointwise_rows(rng, n_rows, n_heads),
+        row_tables(rng, n_heads, width, priors=n_rows > 3),
+    )
     expected = doubles(tables)
-    loss = twins.pointwise(kernel.N_LANES, *rows, *expected, 0.2, 0.3, 0.5)
-    assert kernel.descend(*rows, *tables, 0.2, 0.3, 0.5) == pytest.approx(loss, rel=1e-5)
+    loss = twins.pointwise(kernel.N_LANES, *rows, *expected, 0.2, 0.3, 0.5, squared)
+    assert kernel.descend(*rows, *tables, 0.2, 0.3, 0.5, squared) == pytest.approx(loss, rel=1e-5)
     for table, twin in zip(tables, expected, strict=True):
-        assert_allclose(table, twin, atol=1e-5, rtol=1e-5)
+        if table is not None:
+            assert_allclose(table, twin, atol=1e-5, rtol=1e-5)
 
 
-@pytest.mark.parametrize("n_heads", [1, 2])
-def test_pointwise_gradient(load, rng, n_heads):
+@pytest.mark.parametrize(("n_heads", "squared"), [(1, False), (2, False), (1, True)])
+def test_pointwise_gradient(load, rng, n_heads, squared):
     rows, tables = pointwise_rows(rng, 20, n_heads), row_tables(rng, n_heads, 8, squares=1e8)
     before = doubles(tables)
-    load("pointwise").descend(*rows, *tables, 1.0, 0, 0)
-    assert_steps_follow_gradient(before, tables, 1e-4, lambda: twins.pointwise_loss(*rows, *before)[0])
+    load("pointwise").descend(*rows, *tables, 1.0, 0, 0, squared)
+    assert_steps_follow_gradient(
+        before, tables, 1e-4, lambda: twins.pointwise_loss(*rows, *before[:2], *before[3:5], squared)[0]
+    )
 
 
 @pytest.mark.parametrize("n_heads", [1, 2])
@@ -132,15 +142,25 @@ def test_all_pairs_matches_twin_and_gradient(load, rng, n_heads, n_users, n_item
         assert_allclose([found[cell] for cell in cells], numeric, atol=1e-3, rtol=1e-3)
 
 
-def test_adagrad_matches_twin(load, rng):
-    table, slopes = floats(rng, 2, 5, 2, 32)
-    squares, penalties = floats(rng, 5, 2, 32) ** 2, floats(rng, 32) ** 2
-    gradient = slopes + penalties * table
+@pytest.mark.parametrize("has_priors", [False, True])
+def test_adagrad_matches_twin(load, rng, has_priors):
+    table, slopes, priors = floats(rng, 3, 5, 32)
+    squares, by_row, by_column = floats(rng, 5, 32) ** 2, floats(rng, 5) ** 2, floats(rng, 32) ** 2
+    gradient = slopes + np.outer(by_row, by_column) * (table - has_priors * priors)
     expected_squares = squares + gradient**2
-    expected = table - 0.3 * gradient / np.sqrt(expected_squares)
-    load("all_pairs").adagrad(table, squares, slopes, penalties, 0.3)
+    expected = table - 0.3 * gradient / np.sqrt(expected_squares + 0.1)
+    load("adagrad").step(table, squares, slopes, priors if has_priors else None, by_row, by_column, 0.3, 0.1)
     assert_allclose(table, expected, atol=1e-6)
     assert_allclose(squares, expected_squares, rtol=1e-5)
+
+
+def test_ridge_sweeps_reach_the_closed_form(load, rng):
+    design, targets = floats(rng, 30, 6) * (rng.random((30, 6)) < 0.5) * (np.arange(6) != 2), floats(rng, 30, 40)
+    residuals, weights = targets.copy(), np.zeros((6, 40), np.float32)
+    for _ in range(30):
+        load("ridge").sweep(*compressed(sparse.csc_array(design)), 0.7, residuals, weights)
+    assert_allclose(weights, np.linalg.solve(design.T @ design + 0.7 * np.eye(6), design.T @ targets), atol=1e-5)
+    assert_allclose(residuals, targets - design @ weights, atol=1e-5)
 
 
 @pytest.mark.parametrize("depth", [1, 18, 66])

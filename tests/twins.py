@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-BIAS, SQUARES, SHARE = 0, 1, 2
+BIAS, SQUARES, SHARE, PRIOR_BIAS = range(4)
 
 
 def softmax_loss(logits, masses, targets):
@@ -32,11 +32,17 @@ def adagrad_steps(scalars, rows, squared_slopes, rate):
 
 def move_biases(scalars, rows, steps, slopes, penalties):
     for row, step, slope, penalty in zip(rows, steps, slopes, penalties, strict=True):
-        scalars[row, :, BIAS] = (scalars[row, :, BIAS] - step * slope) / (1 + step * penalty)
+        pull = penalty * scalars[row, :, PRIOR_BIAS] - slope
+        scalars[row, :, BIAS] = (scalars[row, :, BIAS] + step * pull) / (1 + step * penalty)
 
 
 def moved(vectors, gradients, steps, penalties):
     return (vectors - steps[:, None] * gradients) / (1 + steps * penalties)[:, None]
+
+
+def drift(vectors, priors, row, steps, penalties):
+    if priors is not None:
+        vectors[row] += (1 - 1 / (1 + steps * penalties))[:, None] * priors[row]
 
 
 def pairwise_loss(users, items, rivals, signed, U, V, v_scalars, hinge):
@@ -48,7 +54,7 @@ def pairwise_loss(users, items, rivals, signed, U, V, v_scalars, hinge):
     return loss, signs * slopes, weights
 
 
-def pairwise(n_lanes, users, items, rivals, signed, U, u_scalars, V, v_scalars, rate, *settings):
+def pairwise(n_lanes, users, items, rivals, signed, U, u_scalars, u_priors, V, v_scalars, v_priors, rate, *settings):
     user_alpha, item_alpha, rival_alpha, bias_alpha, hinge, learn_biases = settings
     total = 0
     for rows in batches(len(users), n_lanes):
@@ -67,19 +73,30 @@ def pairwise(n_lanes, users, items, rivals, signed, U, u_scalars, V, v_scalars, 
                 moved(V[p[j]], slope * U[u[j]], p_steps[j], weight * item_alpha),
                 moved(V[q[j]], -slope * U[u[j]], q_steps[j], weight * rival_alpha),
             )
+            drift(U, u_priors, u[j], u_steps[j], weight * user_alpha)
+            drift(V, v_priors, p[j], p_steps[j], weight * item_alpha)
+            drift(V, v_priors, q[j], q_steps[j], weight * rival_alpha)
     return total
 
 
-def pointwise_loss(users, items, masses, targets, intercepts, U, u_scalars, V, v_scalars):
+def pointwise_loss(users, items, masses, targets, intercepts, U, u_scalars, V, v_scalars, squared):
     logits = (U[users] * V[items]).sum(axis=2) + u_scalars[users, :, BIAS] + v_scalars[items, :, BIAS] + intercepts
+    if squared:
+        errors = logits - targets[:, None]
+        return (masses @ errors**2).sum() / 2, masses[:, None] * errors
     return softmax_loss(logits, masses, by_head(targets, len(intercepts)))
 
 
-def pointwise(n_lanes, users, items, masses, targets, intercepts, U, u_scalars, V, v_scalars, rate, alpha, bias_alpha):
+def pointwise(
+    n_lanes, users, items, masses, targets, intercepts, U, u_scalars, u_priors, V, v_scalars, v_priors, *settings
+):
+    rate, alpha, bias_alpha, squared = settings
     total = 0
     for rows in batches(len(users), n_lanes):
         u, i = users[rows], items[rows]
-        loss, slopes = pointwise_loss(u, i, masses[rows], targets[rows], intercepts, U, u_scalars, V, v_scalars)
+        loss, slopes = pointwise_loss(
+            u, i, masses[rows], targets[rows], intercepts, U, u_scalars, V, v_scalars, squared
+        )
         total += loss
         u_shares, i_shares = u_scalars[u, :, SHARE], v_scalars[i, :, SHARE]
         i_steps = adagrad_steps(v_scalars, i, slopes**2, rate)
@@ -91,6 +108,8 @@ def pointwise(n_lanes, users, items, masses, targets, intercepts, U, u_scalars, 
                 moved(U[u[j]], slope @ V[i[j]], u_steps[j], u_shares[j] * alpha),
                 moved(V[i[j]], slope[:, None] * U[u[j]], i_steps[j], i_shares[j] * alpha),
             )
+            drift(U, u_priors, u[j], u_steps[j], u_shares[j] * alpha)
+            drift(V, v_priors, i[j], i_steps[j], i_shares[j] * alpha)
     return total
 
 
@@ -103,6 +122,24 @@ def all_pairs(masses, targets, intercepts, users, items, width):
     user_slopes[:, 0, :width], user_slopes[:, 0, width] = np.einsum("uih,ihk->uk", slopes, V), slopes.sum(axis=(1, 2))
     item_slopes[:, :, :width], item_slopes[:, :, width] = np.einsum("uih,uk->ihk", slopes, U), slopes.sum(axis=0)
     return loss, user_slopes, item_slopes
+
+
+def factorization_machine(rows, intercept, weights, vectors):
+    """By its definition: every pair of features, once."""
+    return intercept + rows @ weights + np.einsum("ni,ij,nj->n", rows, np.triu(vectors @ vectors.T, 1), rows)
+
+
+def adaptive_chances(design, likes, item, affinities, popularity_order, rank_scale):
+    """The chance of each item to be the rival, by Algorithm 1 with every list written out."""
+    weights = design[item] * affinities
+    of_features = softmax((weights - weights.mean()) / weights.std())
+    chances = np.zeros(len(design))
+    for feature, chance in enumerate(of_features):
+        ranked = popularity_order[np.argsort(-design[popularity_order, feature], kind="stable")]
+        by_rank = softmax(-np.arange(len(design)) / rank_scale)
+        chances[ranked if design[item, feature] > 0 else ranked[::-1]] += chance * by_rank
+    chances[likes] = 0
+    return chances / chances.sum()
 
 
 def top_k(scores, k):

@@ -46,6 +46,19 @@ class IdIndex:
         codes = self.ids.searchsorted(other.ids.astype(self.ids.dtype)).clip(max=len(self) - 1)
         return np.where(self.ids[codes] == other.ids, codes, -1).astype(np.int32)
 
+    def union(self, other: "IdIndex") -> "IdIndex":
+        """These ids and the other's, in this one's type where they fit it."""
+        new = other.ids[self.locate(other) < 0]
+        if not len(new):
+            return self
+        ids = np.concatenate([self.ids.astype(object), new.astype(object)])
+        if (
+            self.ids.dtype != object
+            and (limits := np.iinfo(self.ids.dtype)).min <= new.item(0) <= new.item(-1) <= limits.max
+        ):
+            ids = ids.astype(self.ids.dtype)
+        return encode(ids, self.role)[0]
+
     def find(self, ids: Any) -> Codes:
         """The code of each of some raw ids, or -1."""
         if isinstance(ids, list) and len(ids) <= _FEW:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .design import Design, fit_design
 from .ids import Codes, IdIndex
+from .side_features import read_features
 from .signs import Signs, read_signs, refuse_zeros_and_ones
 from .tables import Table, as_numbers, one_a_row
 
@@ -24,9 +26,43 @@ class Interactions:
     item_codes: Codes
     signs: Signs
     weights: NDArray[np.float32] | None = None
+    designs: tuple[Design | None, Design | None] = (None, None)  # the users' and the items'
+    _warm: tuple[NDArray[np.bool_], NDArray[np.bool_]] | None = None
 
     def __len__(self) -> int:
         return len(self.signs)
+
+    @property
+    def warm(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which users, and which items, came with rows rather than with features alone."""
+        return self._warm or (np.ones(len(self.users), dtype=bool), np.ones(len(self.items), dtype=bool))
+
+    @property
+    def n_cells(self) -> int:
+        return int(self.warm[0].sum()) * int(self.warm[1].sum())
+
+    def with_features(self, user_features: Any, item_features: Any) -> "Interactions":
+        """With a design for each side that has features, and with the ids that have nothing else."""
+        if user_features is None and item_features is None:
+            return self
+        (of_users, users), (of_items, items) = (
+            (None, ids) if given is None else fit_design(read_features(given, ids.role), ids)
+            for given, ids in ((user_features, self.users), (item_features, self.items))
+        )
+        return replace(self.among(users, items), designs=(of_users, of_items))
+
+    def among(self, users: IdIndex, items: IdIndex) -> "Interactions":
+        """The same pairs, in a matrix with more ids."""
+        user_codes, item_codes = users.locate(self.users), items.locate(self.items)
+        degrees, warm = np.zeros(len(users), dtype=np.int64), (np.zeros(len(users), bool), np.zeros(len(items), bool))
+        degrees[user_codes], (warm[0][user_codes], warm[1][item_codes]) = np.diff(self.indptr), self.warm
+        codes = self.item_codes if len(items) == len(self.items) else item_codes.take(self.item_codes)
+        return Interactions(users, items, np.r_[0, np.cumsum(degrees)], codes, self.signs, self.weights, _warm=warm)
+
+    def require_described(self, users: IdIndex, items: IdIndex) -> None:
+        for design, ids in zip(self.designs, (users, items), strict=True):
+            if design:
+                design.require_rows_for(ids)
 
     def user_codes(self) -> Codes:
         return np.repeat(np.arange(len(self.users), dtype=np.int32), np.diff(self.indptr))

@@ -73,13 +73,24 @@ def read_table(X: Any, y: Any = None, *, accept_sparse: bool = False) -> Table:
     return Table(columns, names)
 
 
+def as_pandas(X: Any) -> pd.DataFrame | None:
+    """A frame of any library as a pandas frame, and None for anything else."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if isinstance(X, pd.Series):
+        return X.to_frame()
+    if isinstance(frame := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
+        return pd.DataFrame(frame.to_dict(as_series=False))  # to_pandas would need pyarrow
+    return None
+
+
 def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:
     """Some rows of a table, in the same kind of table."""
     if isinstance(X, pd.DataFrame):
         return X.iloc[rows]
     if isinstance(frame := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
         return frame[rows].to_native()
-    return X[rows] if isinstance(X, np.ndarray) else [X[row] for row in rows]
+    return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
 
 
 def refuse_sparse(X: Any) -> None:

@@ -32,15 +32,21 @@ def instruction_set() -> str:
     return INSTRUCTIONS
 
 
-if TYPE_CHECKING:
-    from . import all_pairs, layout, pairwise, pointwise, ranking, sampling, scoring
-else:
-    all_pairs = load("all_pairs", INSTRUCTIONS)
-    layout = load("layout", INSTRUCTIONS)
-    pairwise = load("pairwise", INSTRUCTIONS)
-    pointwise = load("pointwise", INSTRUCTIONS)
-    ranking = load("ranking", INSTRUCTIONS)
-    sampling = load("sampling", INSTRUCTIONS)
-    scoring = load("scoring", INSTRUCTIONS)
+__all__ = [
+    "adagrad",
+    "all_pairs",
+    "layout",
+    "machine",
+    "pairwise",
+    "pointwise",
+    "ranking",
+    "ridge",
+    "rivals",
+    "sampling",
+    "scoring",
+]
 
-__all__ = ["all_pairs", "layout", "pairwise", "pointwise", "ranking", "sampling", "scoring"]
+if TYPE_CHECKING:
+    from . import adagrad, all_pairs, layout, machine, pairwise, pointwise, ranking, ridge, rivals, sampling, scoring
+else:
+    globals().update({kernel: load(kernel, INSTRUCTIONS) for kernel in __all__})

@@ -22,6 +22,3 @@ def gradients(
     The rated pairs come in compressed rows, each ascending, with items numbered from `first_item`. A table is
     (ids, heads, width + N_LANES): a vector padded to `width`, a multiple of N_LANES; its bias; zeros.
     """
-
-def adagrad(table: Floats, squares: Floats, slopes: Floats, penalties: Floats, rate: float) -> None:
-    """One step for each cell, against its slope plus its column's penalty times its value."""

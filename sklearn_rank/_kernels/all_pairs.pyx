@@ -151,29 +151,3 @@ def gradients(
             left += TILE
         restore_denormals(denormals)
     return loss
-
-
-def adagrad(
-    float[:, :, ::1] table,
-    float[:, :, ::1] squares,
-    const float[:, :, ::1] slopes,
-    const float[::1] penalties,
-    float rate,
-):
-    cdef Py_ssize_t row, head, at
-    cdef vec value, slope, square
-    cdef unsigned denormals
-    with nogil:
-        denormals = flush_denormals()
-        for row in range(table.shape[0]):
-            for head in range(table.shape[1]):
-                at = 0
-                while at < table.shape[2]:
-                    value = vec_load(&table[row, head, at])
-                    slope = vec_fma(vec_load(&penalties[at]), value, vec_load(&slopes[row, head, at]))
-                    square = vec_fma(slope, slope, vec_load(&squares[row, head, at]))
-                    vec_store(&squares[row, head, at], square)
-                    slope = vec_div(slope, vec_sqrt(vec_add(square, vec_of(1e-12))))
-                    vec_store(&table[row, head, at], vec_fma(vec_of(-rate), slope, value))
-                    at += LANES
-        restore_denormals(denormals)

@@ -1,6 +1,7 @@
 """The arrays that kernels take."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,22 @@ _FLOATS_A_LINE = 16
 
 def round_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
+
+
+def compressed(matrix: Any) -> tuple[Offsets, Indices, Floats]:
+    """The arrays of a CSR or CSC matrix."""
+    return (
+        np.asarray(matrix.indptr, np.int64),
+        np.asarray(matrix.indices, np.int32),
+        np.asarray(matrix.data, np.float32),
+    )
+
+
+def side_by_side(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+    """Two columns; several times quicker than `np.stack` or `np.repeat`."""
+    rows = np.empty((len(first), 2), dtype=first.dtype)
+    rows[:, 0], rows[:, 1] = first, second
+    return rows
 
 
 def aligned_empty(shape: tuple[int, ...]) -> Floats:

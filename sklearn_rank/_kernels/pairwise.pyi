@@ -9,8 +9,10 @@ def descend(
     signed_weights: Floats,
     user_vectors: Floats,
     user_scalars: Floats,
+    user_priors: Floats | None,
     item_vectors: Floats,
     item_scalars: Floats,
+    item_priors: Floats | None,
     rate: float,
     user_alpha: float,
     item_alpha: float,
@@ -22,5 +24,6 @@ def descend(
     """One AdaGrad step for each triple, on the logistic or hinge loss of sign * (item's score - rival's).
 
     Vectors are (ids, 1, a multiple of N_LANES) and scalars (ids, 1, 4). A triple whose rival is its item is
-    skipped. Returns the summed loss, without penalties.
+    skipped. Penalties pull a vector toward its prior, or zero.
+    Returns the summed loss, without penalties.
     """

@@ -35,8 +35,10 @@ def descend(
     const float[::1] signed_weights,
     float[:, :, ::1] user_vectors,
     float[:, :, ::1] user_scalars,
+    const float[:, :, ::1] user_priors,
     float[:, :, ::1] item_vectors,
     float[:, :, ::1] item_scalars,
+    const float[:, :, ::1] item_priors,
     float rate,
     float user_alpha,
     float item_alpha,
@@ -49,6 +51,8 @@ def descend(
     cdef Py_ssize_t stretch = (n_rows + LANES - 1) // LANES, step, row
     cdef float* user_table = &user_vectors[0, 0, 0]
     cdef float* item_table = &item_vectors[0, 0, 0]
+    cdef const float* user_prior_table = start_of(user_priors)
+    cdef const float* item_prior_table = start_of(item_priors)
     cdef Lanes user_lanes, item_lanes, rival_lanes
     cdef float opinions[LANES]
     cdef vec weight, sign, margin, slope, against, square, shortfall, steps, zero = vec_of(0)
@@ -95,5 +99,8 @@ def descend(
                 move_biases(&rival_lanes, steps, against, vec_mul(weight, vec_of(bias_alpha)))
             for lane in range(LANES):
                 move_vectors(&user_lanes, &item_lanes, &rival_lanes, lane, width)
+                drift(&user_lanes, lane, user_table, user_prior_table, width)
+                drift(&item_lanes, lane, item_table, item_prior_table, width)
+                drift(&rival_lanes, lane, item_table, item_prior_table, width)
         restore_denormals(denormals)
     return loss

@@ -1,4 +1,4 @@
-"""Stochastic descent on the softmax likelihood of single (user, item) pairs."""
+"""Stochastic descent on single (user, item) pairs, by the softmax likelihood or by squared error."""
 
 from libc.stdint cimport int32_t
 
@@ -20,7 +20,10 @@ cdef struct Problem:
     float* user_scalars
     float* item_vectors
     float* item_scalars
+    const float* user_priors
+    const float* item_priors
     float rate, alpha, bias_alpha
+    bint squared
 
 
 cdef inline void move_vectors(
@@ -60,7 +63,7 @@ cdef inline double descend_heads(int n_heads, Problem job) noexcept nogil:
     cdef vec logits[MAX_HEADS]
     cdef vec targets[MAX_HEADS]
     cdef vec slopes[MAX_HEADS]
-    cdef vec square, user_square, user_slope, share, steps
+    cdef vec mass, error, square, user_square, user_slope, share, steps
     cdef int lane, head
     cdef double loss = 0
     for step in range(stretch):
@@ -83,9 +86,13 @@ cdef inline double descend_heads(int n_heads, Problem job) noexcept nogil:
             logits[head] = vec_add(vec_add(gather(&users, BIAS), gather(&items[head], BIAS)), vec_of(job.intercepts[head]))
             logits[head] = vec_add(logits[head], dots(&users, &items[head], NULL, job.width))
             targets[head] = vec_mul(vec_load(lane_targets + head * LANES), vec_load(present))
-        loss += vec_sum(
-            softmax_loss(n_heads, logits, vec_mul(vec_load(masses), vec_load(present)), targets, slopes)
-        )
+        mass = vec_mul(vec_load(masses), vec_load(present))
+        if n_heads == 1 and job.squared:
+            error = vec_sub(logits[0], targets[0])
+            slopes[0] = vec_mul(mass, error)
+            loss += vec_sum(vec_mul(slopes[0], error)) / 2
+        else:
+            loss += vec_sum(softmax_loss(n_heads, logits, mass, targets, slopes))
 
         user_square = user_slope = vec_of(0)
         for head in range(n_heads):
@@ -102,6 +109,9 @@ cdef inline double descend_heads(int n_heads, Problem job) noexcept nogil:
         move_biases(&users, steps, user_slope, vec_mul(share, vec_of(job.bias_alpha)))
         for lane in range(LANES):
             move_vectors(n_heads, &users, items, lane_slopes, lane, job.width)
+            drift(&users, lane, job.user_vectors, job.user_priors, job.width)
+            for head in range(n_heads):
+                drift(&items[head], lane, job.item_vectors, job.item_priors, job.width)
     return loss
 
 
@@ -113,18 +123,21 @@ def descend(
     const float[::1] intercepts,
     float[:, :, ::1] user_vectors,
     float[:, :, ::1] user_scalars,
+    const float[:, :, ::1] user_priors,
     float[:, :, ::1] item_vectors,
     float[:, :, ::1] item_scalars,
+    const float[:, :, ::1] item_priors,
     float rate,
     float alpha,
     float bias_alpha,
+    bint squared,
 ):
     if users.shape[0] == 0:
         return 0.0
     cdef Problem job = Problem(
         users.shape[0], user_vectors.shape[2], &users[0], &items[0], &masses[0], &targets[0], &intercepts[0],
         &user_vectors[0, 0, 0], &user_scalars[0, 0, 0], &item_vectors[0, 0, 0], &item_scalars[0, 0, 0],
-        rate, alpha, bias_alpha,
+        start_of(user_priors), start_of(item_priors), rate, alpha, bias_alpha, squared,
     )
     cdef double loss
     cdef unsigned denormals

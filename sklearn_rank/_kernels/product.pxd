@@ -1,6 +1,8 @@
 # The matrix product. Each cell is one chain of multiply-adds in a fixed order, so unlike BLAS it has the
 # same bits wherever it falls in a tile: equal items tie, and a list does not depend on the batch.
 
+from libc.stdint cimport int32_t
+
 from sklearn_rank._kernels.simd cimport *
 
 cdef enum:
@@ -75,3 +77,37 @@ cdef inline float dot(const float* left, const float* right, Py_ssize_t width) n
         total = vec_fma(vec_load(left + at), vec_load(right + at), total)
         at += LANES
     return vec_sum(total)
+
+
+cdef inline void add_scaled(float* out, float factor, const float* values, Py_ssize_t width) noexcept nogil:
+    """out += factor * values. `width` is a multiple of LANES."""
+    cdef Py_ssize_t at = 0
+    while at < width:
+        vec_store(out + at, vec_fma(vec_of(factor), vec_load(values + at), vec_load(out + at)))
+        at += LANES
+
+
+cdef inline void combine(
+    float* out, const float* table, Py_ssize_t width, const int32_t* rows, const float* values, Py_ssize_t n
+) noexcept nogil:
+    """out = the sum of some rows of a table, each times its value. Four vectors at a time stay in registers."""
+    cdef vec totals[4]
+    cdef Py_ssize_t at = 0, entry
+    cdef int part
+    while at + 4 * LANES <= width:
+        for part in range(4):
+            totals[part] = vec_of(0)
+        for entry in range(n):
+            for part in range(4):
+                totals[part] = vec_fma(
+                    vec_of(values[entry]), vec_load(table + rows[entry] * width + at + part * LANES), totals[part]
+                )
+        for part in range(4):
+            vec_store(out + at + part * LANES, totals[part])
+        at += 4 * LANES
+    while at < width:
+        totals[0] = vec_of(0)
+        for entry in range(n):
+            totals[0] = vec_fma(vec_of(values[entry]), vec_load(table + rows[entry] * width + at), totals[0])
+        vec_store(out + at, totals[0])
+        at += LANES

@@ -1,12 +1,14 @@
 # What the row-by-row solvers share. A block of rows is cut into LANES stretches that advance side by side,
 # so LANES updates are in flight, mostly for different users, and their scalar maths is one vector.
 
+from sklearn_rank._kernels.product cimport add_scaled
 from sklearn_rank._kernels.simd cimport *
 
 cdef enum:  # the columns of `scalars`, which keeps what an update needs in one cache line
     BIAS = 0
     SQUARES = 1  # AdaGrad's sum of squared slopes
     SHARE = 2  # the part of the penalty that one visit pays
+    PRIOR_BIAS = 3  # what the penalty pulls the bias toward
     N_SCALARS = 4
 
 cdef struct Lanes:  # one table's rows in flight
@@ -86,8 +88,20 @@ cdef inline void plan(Lanes* lanes, vec steps, vec slopes, vec penalties) noexce
 cdef inline void move_biases(Lanes* lanes, vec steps, vec slopes, vec penalties) noexcept nogil:
     cdef float keep[LANES]
     cdef float push[LANES]
+    cdef float* scalars
     cdef int lane
     vec_store(keep, kept(steps, penalties))
     vec_store(push, vec_mul(steps, slopes))
     for lane in range(LANES):
-        lanes.scalars[lane][BIAS] = (lanes.scalars[lane][BIAS] - push[lane]) * keep[lane]
+        scalars = lanes.scalars[lane]
+        scalars[BIAS] = (scalars[BIAS] - push[lane] - scalars[PRIOR_BIAS]) * keep[lane] + scalars[PRIOR_BIAS]
+
+
+cdef inline void drift(Lanes* lanes, int lane, const float* vectors, const float* priors, Py_ssize_t width) noexcept nogil:
+    """Turn a shrink toward zero into one toward the row's prior, where the table has priors."""
+    if priors != NULL:
+        add_scaled(lanes.vectors[lane], 1 - lanes.keep[lane], priors + (lanes.vectors[lane] - vectors), width)
+
+
+cdef inline const float* start_of(const float[:, :, ::1] table):
+    return NULL if table is None else &table[0, 0, 0]

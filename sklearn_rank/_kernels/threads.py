@@ -26,8 +26,8 @@ class Workers:
     """The calling thread and its helpers. The caller does a share, so it sees Ctrl-C after one task."""
 
     def __init__(self, n_threads: int | None) -> None:
-        self._n_helpers = count_threads(n_threads) - 1
-        self._pool = ThreadPoolExecutor(max(self._n_helpers, 1))
+        self.n_threads = count_threads(n_threads)
+        self._pool = ThreadPoolExecutor(max(self.n_threads - 1, 1))
 
     def __enter__(self) -> Self:
         return self
@@ -51,7 +51,7 @@ class Workers:
             finally:
                 waiting.clear()
 
-        helpers = [self._pool.submit(work) for _ in range(min(self._n_helpers, len(tasks) - 1))]
+        helpers = [self._pool.submit(work) for _ in range(min(self.n_threads, len(tasks)) - 1)]
         work()
         for helper in helpers:
             helper.result()

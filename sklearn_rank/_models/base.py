@@ -69,6 +69,9 @@ class Recommender(BaseEstimator, ABC):
         if self._continues():
             table.require_order(getattr(self, "feature_names_in_", None))
         interactions = training_interactions(table, sample_weight)
+        interactions = interactions.with_features(
+            *(getattr(self, f"{side}_features", None) for side in ("user", "item"))
+        )
         validation = None
         if X_val is not None:
             rows = read_table(X_val, y_val, accept_sparse=True)
@@ -186,6 +189,7 @@ class Recommender(BaseEstimator, ABC):
     def _codes(self, X: Any) -> tuple[Indices, Indices]:
         history, table = self._fitted_history(), read_table(X)
         table.require_order(getattr(self, "feature_names_in_", None))
+        history.require_described(table.users[0], table.items[0])
         return table.codes_in(history.users, history.items)
 
     def __sklearn_tags__(self) -> Tags:

@@ -5,12 +5,13 @@ import numpy as np
 from .._data.interactions import Interactions
 from .base import store_parameters
 from .docstrings import with_shared_entries
-from .factors import FactorModel, Factors
+from .factor_model import PriorMeanModel
+from .factors import Factors
 from .solvers.pairwise import PairwiseSettings, PairwiseSolver
 
 
 @with_shared_entries
-class BPRMF(FactorModel):
+class BPRMF(PriorMeanModel):
     """Matrix factorization by Bayesian personalised ranking: likes above everything else.
 
     With s = user vector . item vector + item bias, each like p minimises -log sigmoid(s_p - s_q), against an
@@ -28,6 +29,7 @@ class BPRMF(FactorModel):
         The same for the two items' biases.
     learning_rate : float
         AdaGrad's rate: each id's steps shrink as it learns.
+    {features}
     {training}
 
     Attributes
@@ -52,6 +54,9 @@ class BPRMF(FactorModel):
         positive_alpha: float | None = None,
         negative_alpha: float | None = None,
         bias_alpha: float = 0.01,
+        user_features: Any = None,
+        item_features: Any = None,
+        feature_alpha: float = 1.0,
         init_scale: float = 0.01,
         learning_rate: float = 0.8,
         max_iter: int = 100,

@@ -29,6 +29,13 @@ n_threads : int, optional
 random_state : int or NumPy generator, optional
 verbose : bool
     Show a progress bar.""",
+    "features": """\
+user_features, item_features : matrix, frame or SideFeatures, optional
+    A sparse or dense matrix whose row i describes id i, a frame with a named index of ids, or a `SideFeatures`.
+    An id with features and no interactions is scored from its features.
+feature_alpha : float
+    What a feature pays for its part of a vector, as a multiple of what its ids would pay themselves; more
+    where the other side's ids have few rows. It does not weaken the predictions for ids without history.""",
     "likelihood": """\
 alpha : float or "auto"
     The objective pays alpha / 2 times the squared norm of every vector. ``"auto"`` scales it to the noise
@@ -51,6 +58,9 @@ users_, items_ : ndarray
     The ids, in ascending order, which is the order of the arrays below.
 user_factors_, item_factors_ : ndarray of shape (n_ids, n_components)
 user_biases_, item_biases_ : ndarray of shape (n_ids,)
+feature_weights_ : pandas.DataFrame
+    A row for each feature, the most important first: its `side`, its name as `feature`, the `weight` that a
+    unit of it adds to the bias, and its `importance`, the root mean square of what it adds to scores.
 n_iter_ : int
     The epochs run, those before a warm start included.
 loss_curve_ : list of float

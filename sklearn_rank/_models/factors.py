@@ -1,37 +1,59 @@
-"""The parameters of a factor model, and the base class of the models that have them."""
+"""The parameters of a factor model."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
+from .._data.design import Design
 from .._data.ids import IdIndex
 from .._data.interactions import Interactions
-from .._kernels.memory import Floats, Indices
+from .._kernels.memory import Floats
 from .._ranking.scores import DotProducts
-from .training import IterativeRecommender, Solver
+
+_MAX_PARAMETER = 1e3  # no useful score is made of terms this large
 
 
 class Side(NamedTuple):
-    """The users' or the items' parameters. An item has one head for each logit that the model predicts."""
+    """A row for each user, item or feature. An item has one head for each logit that the model predicts."""
 
-    vectors: Floats  # (ids, heads, components)
-    biases: Floats  # (ids, heads)
-    squares: Floats  # (ids, heads, any): AdaGrad's memory, from which a warm start goes on
+    vectors: Floats  # (rows, heads, components)
+    biases: Floats  # (rows, heads)
+    squares: Floats  # (rows, heads, any): AdaGrad's memory, from which a warm start goes on
+
+    @classmethod
+    def of(cls, vectors: Floats, biases: Floats | None = None) -> "Side":
+        biases = np.zeros(vectors.shape[:2], dtype=np.float32) if biases is None else biases
+        return cls(vectors, biases, np.zeros((*biases.shape, 1), dtype=np.float32))
+
+    def copy_from(self, other: "Side") -> None:
+        self.vectors[:], self.biases[:] = other.vectors, other.biases
+        if other.squares.shape[1:] == self.squares.shape[1:]:  # another solver's memory is of no use
+            self.squares[:] = other.squares
+
+    def summed_by(self, design: sparse.csr_array) -> tuple[Floats, Floats]:
+        """The vectors and biases that these rows, as weights of features, give the rows of a design."""
+        n_rows, n_heads, n_components = self.vectors.shape
+        vectors = design @ self.vectors.reshape(n_rows, n_heads * n_components)
+        return vectors.reshape(-1, n_heads, n_components), design @ self.biases
 
 
 @dataclass(frozen=True)
 class Factors:
-    """logit[head] = user vector . item vector[head] + user bias + item bias[head] + intercept[head]"""
+    """logit[head] = user vector . item vector[head] + user bias + item bias[head] + intercept[head]
+
+    The users' and items' rows already include what their features contribute.
+    """
 
     users: Side
     items: Side
     intercepts: Floats
+    features: tuple[Side | None, Side | None] = (None, None)  # the users' and the items'
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Factors, (self.users, self.items, self.intercepts)
+        return Factors, (self.users, self.items, self.intercepts, self.features)
 
     @cached_property
     def logits(self) -> list[DotProducts]:
@@ -47,67 +69,60 @@ class Factors:
         return [DotProducts(users, table(self.items, head, -1, value)) for head, value in enumerate(self.intercepts)]
 
 
-class FactorModel(IterativeRecommender[Factors]):
-    """A model that ranks by the logit of its first head, unless it says otherwise."""
-
-    n_components: int
-    init_scale: float
-
-    @abstractmethod
-    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> Solver[Factors]:
-        """The optimiser of the model's objective."""
-
-    def _intercepts(self, interactions: Interactions) -> Floats:
-        """The fixed offset of each head."""
-        return np.zeros(1, dtype=np.float32)
-
-    def _start(self, interactions: Interactions, rng: np.random.Generator) -> Solver[Factors]:
-        intercepts = self._intercepts(interactions)
-        users = self._random_side(len(interactions.users), 1, rng)
-        items = self._random_side(len(interactions.items), len(intercepts), rng)
-        if self._continues():
-            fitted = self._state
-            if fitted.users.vectors.shape[2] != self.n_components:
-                raise ValueError(
-                    f"warm_start cannot change n_components from {fitted.users.vectors.shape[2]} to "
-                    f"{self.n_components}. Set it back, or set warm_start=False."
-                )
-            users = _carry_over(users, interactions.users, fitted.users, self._history.users)
-            items = _carry_over(items, interactions.items, fitted.items, self._history.items)
-        return self._solver(interactions, Factors(users, items, intercepts), rng)
-
-    def _random_side(self, n_ids: int, n_heads: int, rng: np.random.Generator) -> Side:
-        vectors = rng.standard_normal((n_ids, n_heads, self.n_components), dtype=np.float32)
-        vectors *= self.init_scale
-        return Side(vectors, np.zeros((n_ids, n_heads), np.float32), np.zeros((n_ids, n_heads, 1), np.float32))
-
-    def _score_pairs(self, users: Indices, items: Indices) -> Floats:
-        return self._state.logits[0].pairs(users, items)
-
-    def _score_state(self, state: Factors, users: Indices, out: Floats) -> None:
-        state.logits[0].block(users, out)
-
-    @property
-    def user_factors_(self) -> Floats:
-        return self._state.users.vectors[:, 0]
-
-    @property
-    def item_factors_(self) -> Floats:
-        return self._state.items.vectors[:, 0]
-
-    @property
-    def user_biases_(self) -> Floats:
-        return self._state.users.biases[:, 0]
-
-    @property
-    def item_biases_(self) -> Floats:
-        return self._state.items.biases[:, 0] + self._state.intercepts[0]
+def is_bounded(*tables: Floats) -> bool:
+    return all(table.min(initial=0) > -_MAX_PARAMETER and table.max(initial=0) < _MAX_PARAMETER for table in tables)
 
 
-def _carry_over(fresh: Side, ids: IdIndex, fitted: Side, fitted_ids: IdIndex) -> Side:
-    """The fitted rows for the ids that have them, and fresh rows for the others."""
-    codes = fitted_ids.locate(ids)
-    side = fresh._replace(squares=np.zeros((len(ids), *fitted.squares.shape[1:]), dtype=np.float32))
-    for new, old in zip(side, fitted, strict=True):
-        new[codes >= 0] = old[codes[codes >= 0]]
-    return side
+def random_factors(
+    interactions: Interactions,
+    intercepts: Floats,
+    n_components: int,
+    scale: float,
+    feature_scale: float,
+    rng: np.random.Generator,
+) -> Factors:
+    """Random vectors for the ids with history, so that the others change no draw."""
+
+    def side(drawn: Any, n_heads: int, scale: float) -> Side:
+        vectors = np.zeros((len(drawn), n_heads, n_components), dtype=np.float32)
+        if scale:
+            vectors[drawn] = scale * rng.standard_normal((drawn.sum(), n_heads, n_components), dtype=np.float32)
+        return Side.of(vectors)
+
+    heads = 1, len(intercepts)
+    users, items = (side(warm, n_heads, scale) for warm, n_heads in zip(interactions.warm, heads, strict=True))
+    of_users, of_items = (
+        side(np.ones(len(design.columns), dtype=bool), n_heads, feature_scale) if design else None
+        for design, n_heads in zip(interactions.designs, heads, strict=True)
+    )
+    return Factors(users, items, intercepts, (of_users, of_items))
+
+
+def carry_over(fresh: Factors, interactions: Interactions, fitted: Factors, history: Interactions) -> Factors:
+    """The fitted rows for the ids and features that have them, and fresh rows for the others."""
+    before, now = fitted.users.vectors.shape[2], fresh.users.vectors.shape[2]
+    if before != now:
+        raise ValueError(
+            f"warm_start cannot change n_components from {before} to {now}. Set it back, or set warm_start=False."
+        )
+
+    def merged(new: Side, old: Side, rows: Any) -> Side:
+        side = new._replace(squares=np.zeros((len(rows), *old.squares.shape[1:]), dtype=np.float32))
+        for into, source in zip(side, old, strict=True):
+            into[rows >= 0] = source[rows[rows >= 0]]
+        return side
+
+    def by_id(new: Side, old: Side, ids: IdIndex, old_ids: IdIndex, was_warm: Any) -> Side:
+        rows = old_ids.locate(ids)
+        return merged(new, old, np.where(was_warm[rows], rows, -1))
+
+    def by_name(new: Side | None, old: Side | None, design: Design | None, old_design: Design | None) -> Side | None:
+        return merged(new, old, old_design.locate(design)) if new and old and design and old_design else new
+
+    of_users, of_items = map(by_name, fresh.features, fitted.features, interactions.designs, history.designs)
+    return Factors(
+        by_id(fresh.users, fitted.users, interactions.users, history.users, history.warm[0]),
+        by_id(fresh.items, fitted.items, interactions.items, history.items, history.warm[1]),
+        fresh.intercepts,
+        (of_users, of_items),
+    )

@@ -5,12 +5,13 @@ import numpy as np
 from .._data.interactions import Interactions
 from .base import store_parameters
 from .docstrings import with_shared_entries
-from .factors import FactorModel, Factors
+from .factor_model import PriorMeanModel
+from .factors import Factors
 from .solvers.pairwise import PairwiseSettings, PairwiseSolver
 
 
 @with_shared_entries
-class GAUCOpt(FactorModel):
+class GAUCOpt(PriorMeanModel):
     """Matrix factorization for the generalised AUC: likes at the top, dislikes at the bottom.
 
     With s = user vector . item vector, each like p minimises max(0, 1 - (s_p - s_q)) against an item q drawn
@@ -25,6 +26,7 @@ class GAUCOpt(FactorModel):
         Each update pays alpha / 2 times the squared norm of its three vectors.
     learning_rate : float
         AdaGrad's rate: each id's steps shrink as it learns.
+    {features}
     {training}
 
     Attributes
@@ -41,6 +43,9 @@ class GAUCOpt(FactorModel):
         n_components: int = 64,
         *,
         alpha: float = 0.1,
+        user_features: Any = None,
+        item_features: Any = None,
+        feature_alpha: float = 1.0,
         init_scale: float = 0.01,
         learning_rate: float = 0.5,
         max_iter: int = 40,

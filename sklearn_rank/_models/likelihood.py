@@ -10,19 +10,20 @@ from scipy.special import softmax
 from .._data.interactions import Interactions
 from .._data.parameters import NOT_NEGATIVE, POSITIVE, Rule, one_of
 from .._kernels.memory import Floats, Indices
-from .factors import FactorModel, Factors
+from .factor_model import PriorMeanModel
+from .factors import Factors
 from .rules import RULES
 from .solvers.batch import AlternatingSolver, BatchSolver
 from .solvers.likelihood import Likelihood
 from .solvers.pointwise import PointwiseSolver
-from .training import Solver
+from .solvers.tables import GridSolver
 
 EXACT_CELLS = 50_000_000  # up to which solver="auto" sums over all pairs
 EXACT_CELLS_A_ROW = 50  # or, on dense data, up to which that is as cheap as sampling
 _AUTO_RATES = {"exact": 0.1, "sampled": 0.4, "sgd": 0.4, "alternating": 1.0}
 
 
-class LikelihoodModel(FactorModel):
+class LikelihoodModel(PriorMeanModel):
     """A softmax over the model's heads and a fixed logit of 0. A model supplies each rated pair's term."""
 
     _rules: ClassVar[dict[str, Rule]] = RULES | {
@@ -65,7 +66,7 @@ class LikelihoodModel(FactorModel):
     def _solver_name(self, interactions: Interactions) -> str:
         if self.solver != "auto":
             return self.solver
-        n_cells = len(interactions.users) * len(interactions.items)
+        n_cells = interactions.n_cells
         return "exact" if n_cells <= max(EXACT_CELLS, EXACT_CELLS_A_ROW * len(interactions)) else "sampled"
 
     def _intercepts(self, interactions: Interactions) -> Floats:
@@ -74,12 +75,12 @@ class LikelihoodModel(FactorModel):
         if not self.fit_intercept:
             return np.zeros(n_heads, dtype=np.float32)
         masses, targets = self._terms(interactions.signed_weights()[interactions.signs != 0])
-        n_unrated = len(interactions.users) * len(interactions.items) - len(masses) if self._all_pairs else 0
+        n_unrated = interactions.n_cells - len(masses) if self._all_pairs else 0
         hits = np.array([np.maximum(sign * targets, 0).sum(dtype=np.float64) for sign in (1, -1)[:n_heads]])
         rest = max(masses.sum(dtype=np.float64) + n_unrated - hits.sum(), 0)
         return np.log((hits + 1) / (rest + 1)).astype(np.float32)
 
-    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> Solver[Factors]:
+    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> GridSolver[Any]:
         likelihood = Likelihood(self._terms, self._all_pairs, self._alpha(interactions), self.bias_alpha)
         problem = interactions.select(interactions.signs != 0), start, likelihood, self._rate(interactions)
         match self._solver_name(interactions):

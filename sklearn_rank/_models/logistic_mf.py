@@ -27,6 +27,7 @@ class LogisticMF(LikelihoodModel):
     dislike_feedback : {0, -1}
         The r of a dislike. At -1 a dislike's term has no bound, and only the penalties hold its score: this
         is the setting that matches the "MF" of Paudel et al.
+    {features}
     {training}
 
     Attributes
@@ -57,6 +58,9 @@ class LogisticMF(LikelihoodModel):
         n_negatives: int = 5,
         confidence: float = 2.0,
         dislike_feedback: int = 0,
+        user_features: Any = None,
+        item_features: Any = None,
+        feature_alpha: float = 1.0,
         init_scale: float = 0.03,
         learning_rate: float | str = "auto",
         max_iter: int = 30,

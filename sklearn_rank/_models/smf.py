@@ -26,6 +26,7 @@ class SMF(LikelihoodModel):
     {all_pairs}
     dislike_cost : float
         How many hits a flop costs. It acts at ranking time, so changing it needs no refit.
+    {features}
     {training}
 
     Attributes
@@ -52,6 +53,9 @@ class SMF(LikelihoodModel):
         solver: str = "auto",
         n_negatives: int = 5,
         dislike_cost: float = 1.0,
+        user_features: Any = None,
+        item_features: Any = None,
+        feature_alpha: float = 1.0,
         init_scale: float = 0.03,
         learning_rate: float | str = "auto",
         max_iter: int = 30,

@@ -25,6 +25,7 @@ class TCMF(LikelihoodModel):
     solver : {"sgd", "alternating"}
         ``"sgd"`` steps after each row. ``"alternating"`` is the paper's: the full gradient, for items and
         users in turn.
+    {features}
     {training}
 
     Attributes
@@ -50,6 +51,9 @@ class TCMF(LikelihoodModel):
         bias_alpha: float = 2.0,
         fit_intercept: bool = True,
         solver: str = "sgd",
+        user_features: Any = None,
+        item_features: Any = None,
+        feature_alpha: float = 1.0,
         init_scale: float = 0.05,
         learning_rate: float | str = "auto",
         max_iter: int = 30,

@@ -22,6 +22,7 @@ class TCMF1(LikelihoodModel):
         The length of each user's and item's vector.
     {likelihood}
     {all_pairs}
+    {features}
     {training}
 
     Attributes
@@ -45,6 +46,9 @@ class TCMF1(LikelihoodModel):
         fit_intercept: bool = True,
         solver: str = "auto",
         n_negatives: int = 5,
+        user_features: Any = None,
+        item_features: Any = None,
+        feature_alpha: float = 1.0,
         init_scale: float = 0.03,
         learning_rate: float | str = "auto",
         max_iter: int = 30,

@@ -39,6 +39,7 @@ class Evaluation:
     ) -> None:
         CANDIDATES.check("candidates", candidates)
         self.metrics = parse_metrics(default_metrics(bool((test.signs < 0).any())) if metrics is None else metrics)
+        history.require_described(test.users, test.items)
         self.user_ids = test.users.ids
         self._only_rated = candidates == "rated"
         self._users = history.users.locate(test.users)

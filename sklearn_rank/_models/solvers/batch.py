@@ -29,16 +29,16 @@ class BatchSolver(GridSolver[BatchTable]):
         rate: float,
         rng: np.random.Generator,
     ) -> None:
-        n_users, n_items = len(opinions.users), len(opinions.items)
+        n_users, n_items = (int(warm.sum()) for warm in opinions.warm)
         n_blocks = max(8, math.isqrt(n_users * n_items * likelihood.all_pairs // _BLOCK_CELLS))
         grid = Grid(opinions, max(min(n_blocks, n_users // 16, n_items // 16), 1), rng)
         users = BatchTable(start.users, grid.user_order, likelihood.alpha, likelihood.bias_alpha)
         items = BatchTable(start.items, grid.item_order, likelihood.alpha, likelihood.bias_alpha)
-        super().__init__(grid, users, items, start.intercepts)
+        super().__init__(grid, users, items, start)
         self._likelihood, self._rate = likelihood, rate
         self._masses, self._targets = likelihood.terms(grid.signed_weights)
 
-    def epoch(self, rng: np.random.Generator, workers: Workers) -> float:
+    def _descend(self, rng: np.random.Generator, workers: Workers) -> float:
         return self._likelihood.per_row(self.grid.sweep(self._visit, rng, workers), self)
 
     def _visit(self, block: Block, seed: int) -> float:
@@ -88,7 +88,7 @@ class BatchSolver(GridSolver[BatchTable]):
 class AlternatingSolver(BatchSolver):
     """Paudel et al.'s solver: one step for all items along the full gradient, then one for all users."""
 
-    def epoch(self, rng: np.random.Generator, workers: Workers) -> float:
+    def _descend(self, rng: np.random.Generator, workers: Workers) -> float:
         self._step_side(self.items, rng, workers)
         return self._likelihood.per_row(self._step_side(self.users, rng, workers), self)
 

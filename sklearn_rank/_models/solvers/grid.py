@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._data.interactions import Interactions
-from ..._kernels import layout
+from ..._kernels import layout, sampling
 from ..._kernels.memory import Floats, Indices, Offsets
 from ..._kernels.threads import Workers
 
@@ -27,28 +28,29 @@ class Block(NamedTuple):
 
 def blocks_for_rows(interactions: Interactions) -> int:
     """The size of grid for a solver whose work follows the number of rows."""
-    n_items = len(interactions.items)
+    n_users, n_items = (int(warm.sum()) for warm in interactions.warm)
     wanted = min(max(8, n_items // _CACHED_ITEMS, int((len(interactions) / 200_000) ** 0.5)), 64)
-    possible = min(int((len(interactions) / _BLOCK_ROWS) ** 0.5), n_items // _BLOCK_ITEMS, len(interactions.users))
+    possible = min(int((len(interactions) / _BLOCK_ROWS) ** 0.5), n_items // _BLOCK_ITEMS, n_users)
     return 1 << (max(min(wanted, possible), 1).bit_length() - 1)
 
 
 class Grid:
     """Rows sorted by item block, then by user, then by item.
 
-    Users and items are renumbered into places, so that a block's are adjacent in memory. `user_order` and
+    Users and items with history are renumbered into places, so that a block's are adjacent in memory. `user_order` and
     `item_order` give the code at each place; `users` and `items` give the places of each row.
     """
 
     def __init__(self, interactions: Interactions, n_blocks: int, rng: np.random.Generator) -> None:
         user_degrees, item_degrees = np.diff(interactions.indptr), interactions.item_degrees
-        user_hands = [rng.permutation(hand) for hand in _deal(user_degrees, n_blocks, rng)]
-        item_hands = [np.sort(hand) for hand in _deal(item_degrees, n_blocks, rng)]
+        user_hands = [rng.permutation(hand) for hand in _deal(interactions.warm[0], user_degrees, n_blocks, rng)]
+        item_hands = [np.sort(hand) for hand in _deal(interactions.warm[1], item_degrees, n_blocks, rng)]
         self.user_order: Indices = np.concatenate(user_hands)
         self.item_order: Indices = np.concatenate(item_hands)
         self.user_degrees, self.item_degrees = user_degrees[self.user_order], item_degrees[self.item_order]
         user_bounds, item_bounds = (np.cumsum([0, *map(len, hands)]) for hands in (user_hands, item_hands))
-        item_places = self.item_order.argsort().astype(np.int32)
+        item_places = np.zeros(len(interactions.items), dtype=np.int32)
+        item_places[self.item_order] = np.arange(len(self.item_order))
         item_blocks = (item_bounds.searchsorted(item_places, side="right") - 1).astype(np.int32)
         starts: Offsets = np.r_[0, np.cumsum(self.item_degrees)][item_bounds]
 
@@ -75,6 +77,26 @@ class Grid:
             items = _slices(item_bounds)[column]
             self.columns.append([Block(*pair, items) for pair in zip(rows, _slices(user_bounds), strict=True)])
 
+    def normalise_weights(self) -> None:
+        """For losses in which only their ratios matter, so that step sizes do not depend on their unit."""
+        self.signed_weights /= np.abs(self.signed_weights).mean(dtype=np.float64)
+
+    def visits(self) -> tuple[Floats, Floats]:
+        """The weight of each user's and item's updates in an epoch, if every row has a uniform rival."""
+        weights = np.abs(self.signed_weights)
+        users, items = (
+            np.bincount(self.users, weights, len(self.user_order)),
+            np.bincount(self.items, weights, len(self.item_order)),
+        )
+        return users.astype(np.float32), (items + items.mean()).astype(np.float32)
+
+    def draw_rivals(self, block: Block, seed: int) -> Indices:
+        """For each row of a block, one of its items that the user has not given that sign; or the row's own."""
+        rows = self.users[block.rows], self.items[block.rows], self.signed_weights[block.rows]
+        rivals = np.empty_like(rows[1])
+        sampling.draw_rivals(*rows, block.items.start, block.items.stop - block.items.start, seed, rivals)
+        return rivals
+
     def sweep(self, visit: Callable[[Block, int], float], rng: np.random.Generator, workers: Workers) -> float:
         """Call `visit(block, seed)` on every block, a diagonal at a time, and add up the results."""
         size, total = len(self.columns), 0.0
@@ -84,9 +106,9 @@ class Grid:
         return total
 
 
-def _deal(degrees: Offsets, n_hands: int, rng: np.random.Generator) -> list[Indices]:
+def _deal(warm: NDArray[np.bool_], degrees: Offsets, n_hands: int, rng: np.random.Generator) -> list[Indices]:
     """Deal codes out back and forth in order of degree, so that the hands are alike and equally costly."""
-    shuffled = rng.permutation(len(degrees)).astype(np.int32)
+    shuffled = rng.permutation(np.flatnonzero(warm)).astype(np.int32)
     by_degree = shuffled[np.argsort(-degrees[shuffled], kind="stable")]
     return [
         np.r_[by_degree[hand :: 2 * n_hands], by_degree[2 * n_hands - 1 - hand :: 2 * n_hands]]

@@ -68,7 +68,7 @@ class PointwiseSolver(RowSolver):
             table.shares[:] = 1 / np.where(visits > 0, visits, 1)[:, None]
         self._data_loss, self._worst_loss = 0.0, _WORST_RATIO * self._loss_of_intercepts()
 
-    def epoch(self, rng: np.random.Generator, workers: Workers) -> float:
+    def _descend(self, rng: np.random.Generator, workers: Workers) -> float:
         self._data_loss = self.grid.sweep(self._visit, rng, workers)
         return self._likelihood.per_row(self._data_loss, self)
 
@@ -88,4 +88,6 @@ class PointwiseSolver(RowSolver):
         if self._unrated:
             rows = self._unrated.extend(rows, block, seed)
         penalties = self._likelihood.alpha, self._likelihood.bias_alpha
-        return pointwise.descend(*rows, self.intercepts, *self.arrays, self._rate, *penalties)
+        return pointwise.descend(
+            *rows, self.intercepts, *self.users.arrays, *self.items.arrays, self._rate, *penalties, False
+        )

@@ -1,0 +1,83 @@
+"""Side features in a plain factor model: they predict each vector and bias, and the penalty falls on the rest."""
+
+import numpy as np
+from scipy import sparse
+
+from ..._data.interactions import Interactions
+from ..._kernels import ridge
+from ..._kernels.memory import Floats, Indices, compressed, round_up
+from ..factors import Side
+
+RIDGE = 4.0  # for a design whose average row has length 1: a feature needs a few ids to be believed
+_FEW_ROWS = 10  # an id on the other side, at which features pay double
+_SWEEPS = 15  # from a start at zero
+
+
+def feature_costs(opinions: Interactions, feature_alpha: float) -> tuple[float, float]:
+    """`feature_alpha` for the users' and for the items' features.
+
+    A feature makes one direction cheap for all its ids, and every id on the other side must then estimate its
+    own part along it. Where those ids have few rows they fit noise, so the feature pays more.
+    """
+    n_users, n_items = (int(warm.sum()) for warm in opinions.warm)
+    return feature_alpha * (1 + _FEW_ROWS * n_items / len(opinions)), feature_alpha * (
+        1 + _FEW_ROWS * n_users / len(opinions)
+    )
+
+
+class Regression:
+    """A ridge regression from features to vectors and biases, which can follow them as they are learned.
+
+    It minimises sum(|row - features @ weights|^2) + RIDGE * |weights|^2, by sweeps that each cost one pass over
+    the stored features.
+    """
+
+    def __init__(self, design: sparse.csr_array, start: Side) -> None:
+        self._columns, self._shape = compressed(design.tocsc()), start.vectors.shape[1:]
+        self._weights = self._packed(start.vectors, start.biases)
+        self._means: Floats = design @ self._weights
+
+    def _packed(self, vectors: Floats, biases: Floats) -> Floats:
+        n_rows, n_heads, n_components = vectors.shape
+        rows = np.zeros((n_rows, n_heads, round_up(n_components + 1, 8)), dtype=np.float32)
+        rows[..., :n_components], rows[..., n_components] = vectors, biases
+        return rows.reshape(n_rows, n_heads * rows.shape[2])
+
+    def _unpacked(self, packed: Floats) -> tuple[Floats, Floats]:
+        n_heads, n_components = self._shape
+        rows = packed.reshape(len(packed), n_heads, packed.shape[1] // n_heads)
+        return rows[..., :n_components], rows[..., n_components]
+
+    def follow(self, vectors: Floats, biases: Floats, n_sweeps: int = 1) -> None:
+        targets = self._packed(vectors, biases)
+        residuals = np.subtract(targets, self._means, out=self._means)
+        for _ in range(n_sweeps):
+            ridge.sweep(*self._columns, RIDGE, residuals, self._weights)
+        np.subtract(targets, residuals, out=self._means)
+
+    def means(self) -> tuple[Floats, Floats]:
+        """The vectors and biases that the features predict."""
+        return self._unpacked(self._means)
+
+    def weights(self) -> Side:
+        return Side.of(*(part.copy() for part in self._unpacked(self._weights)))
+
+
+def predict_the_rest(
+    side: Side, known: Indices, design: sparse.csr_array, regression: Regression | None = None
+) -> None:
+    """Give the rows that are not `known` what their features predict, by a regression on those that are."""
+    rest = np.setdiff1d(np.arange(len(side.vectors)), known, assume_unique=True)
+    if not len(rest):
+        return
+    if regression is None:
+        start = Side.of(np.zeros((design.shape[1], *side.vectors.shape[1:]), dtype=np.float32))
+        regression = Regression(design[known], start)
+        regression.follow(side.vectors[known], side.biases[known], _SWEEPS)
+    side.vectors[rest], side.biases[rest] = regression.weights().summed_by(design[rest])
+
+
+def half_squares(vectors: Floats, biases: Floats, alpha: float, bias_alpha: float) -> float:
+    # Not np.dot: BLAS would give other bits on other thread counts.
+    norms = np.einsum("ijk,ijk->i", vectors, vectors).sum(dtype=np.float64)
+    return float(alpha * norms + bias_alpha * np.square(biases, dtype=np.float64).sum()) / 2
