@@ -11,8 +11,6 @@ from libc.string cimport memset
 from sklearn_rank._kernels.product cimport add_scaled, combine, dot
 from sklearn_rank._kernels.simd cimport *
 
-import numpy as np
-
 N_LANES = LANES
 
 
@@ -50,21 +48,13 @@ def gather_pulls(
     const float[:, ::1] embeddings,
     float[:, ::1] pulls_out,
 ):
-    cdef Py_ssize_t step = pulls_out.shape[1], width = step - LANES, at = 0, stop, row
-    cdef float[::1] run = np.empty(step, dtype=np.float32)
+    cdef Py_ssize_t step = pulls_out.shape[1], width = step - LANES, at, row
     with nogil:
         memset(&pulls_out[0, 0], 0, pulls_out.shape[0] * step * sizeof(float))
-        while at < rows.shape[0]:
-            row, stop = rows[at] - first_row, at + 1
-            while stop < rows.shape[0] and rows[stop] == rows[at]:
-                stop += 1
-            if 0 <= row < pulls_out.shape[0]:
-                if stop - at == 1:
-                    add_scaled(&pulls_out[row, 0], slopes[at], &other_embeddings[others[at], 0], step)
-                else:  # a user's pairs are adjacent, and are summed in registers
-                    combine(&run[0], &other_embeddings[0, 0], step, &others[at], &slopes[at], stop - at)
-                    add_scaled(&pulls_out[row, 0], 1, &run[0], step)
-            at = stop
+        for at in range(rows.shape[0]):
+            row = rows[at] - first_row
+            if 0 <= row < pulls_out.shape[0] and slopes[at] != 0:
+                add_scaled(&pulls_out[row, 0], slopes[at], &other_embeddings[others[at], 0], step)
         for row in range(pulls_out.shape[0]):
             pulls_out[row, width + 1] = pulls_out[row, width + 2] = 0
             add_scaled(&pulls_out[row, 0], pulls_out[row, width], &embeddings[row, 0], width)
