@@ -6,6 +6,7 @@ Ours is timed through the public call, from raw rows. The peers get their matric
 import os
 import platform
 import sys
+import warnings
 from functools import partial
 
 import implicit.evaluation
@@ -181,6 +182,7 @@ if __name__ == "__main__":
     if os.environ.get("RAYON_NUM_THREADS") != "1":
         sys.exit("Run this with `make bench`, which holds every library to one thread.")
     print(f"{platform.machine()}, {os.cpu_count()} cores, {sklearn_rank.instruction_set()} kernels\n")
+    warnings.filterwarnings("ignore", "TCMF learns likes against dislikes")  # every row is a like here
     print_header()
     for name in sys.argv[1:] or known:
         known[name]()

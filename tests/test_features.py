@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -154,7 +155,8 @@ def design_of(features):
 
 
 def test_every_form_of_table_gives_the_same_features():
-    expected = design_of(SideFeatures(FILMS, "film"))
+    with sklearn.config_context(transform_output="pandas"):
+        expected = design_of(SideFeatures(FILMS, "film"))
     long = FILMS.assign(genres=FILMS.genres.str.split("|")).explode("genres")
     as_lists = pl.from_pandas(FILMS).with_columns(pl.col("genres").str.split("|"))
     for features in [

@@ -32,6 +32,7 @@ def model():
         ({"exclude": np.array([3, 99]), "items": range(5)}, [4]),
         ({"exclude": [(2, 4), (1, 3), (9, 9)]}, [3, 5]),
         ({"exclude": pd.DataFrame({"user": [2], "item": [5], "sign": [-1]})}, [3, 4]),
+        ({"exclude": pd.DataFrame({"item": [4]})}, [3, 5]),
         ({"exclude": []}, [3, 4, 5]),
     ],
 )

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF
+from sklearn_rank import BPRMF, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity
 from sklearn_rank.datasets import make_interactions
 from sklearn_rank.metrics import evaluate
+
+from .models import CLASSES
 
 ALPHA, BIAS_ALPHA = 3.0, 2.0
 
@@ -103,3 +105,16 @@ def test_gaucopt_puts_dislikes_below_the_unknown(votes):
     scores, everything = model.predict(votes), model.user_factors_ @ model.item_factors_.T
     assert scores[votes.sign < 0].mean() + 0.3 < everything.mean() < scores[votes.sign > 0].mean() - 0.3
     assert_array_equal(model.item_biases_, 0)
+
+
+@pytest.mark.parametrize("cls", [cls for cls in CLASSES if cls is not Popularity])
+def test_defaults_find_two_groups_in_tiny_dense_data(cls):
+    pairs = np.argwhere(np.ones((12, 10)))
+    rows, held_out = np.c_[pairs, 1 - 2 * (pairs.sum(axis=1) % 2)], pairs @ [7, 3] % 5 == 0
+    model = cls(random_state=0).fit(rows[~held_out])
+    assert evaluate(model, rows[held_out], metrics="signed_auc") == {"signed_auc": 1}
+
+
+def test_tcmf_says_when_it_has_no_dislikes(votes):
+    with pytest.warns(UserWarning, match="TCMF1"):
+        TCMF(max_iter=1).fit(votes[["user", "item"]])

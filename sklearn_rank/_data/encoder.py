@@ -1,6 +1,7 @@
 """The default transformer from a table of raw columns to a design matrix."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +20,8 @@ _KINDS = one_of("number", "category", "text")
 _WORD = r"(?u)\b\w\w+\b"
 
 
-class FeatureEncoder(TransformerMixin, BaseEstimator):
+# It opts out of set_output, since sparse output cannot be a frame.
+class FeatureEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Encode raw columns as sparse features, choosing by what each column holds.
 
     Numbers and dates are cut into bins of equal frequency. Categories are one-hot. Lists, and tags written as
@@ -123,7 +125,7 @@ class _Bins:
         edges = [str(pd.Timestamp(edge, unit="s")) if self.are_dates else f"{edge:.10g}" for edge in self.edges]
         if not edges:
             return [f"{column}"]
-        inner = [f"{low}<={column}<{high}" for low, high in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
+        inner = [f"{low}<={column}<{high}" for low, high in pairwise(edges)]
         return [f"{column}<{edges[0]}", *inner, f"{column}>={edges[-1]}"]
 
 

@@ -77,6 +77,8 @@ def as_column(ids: Any, role: str) -> Any:
         ids = [ids.item() if isinstance(ids, np.ndarray) else ids]
     # Left to itself, NumPy would turn [1, "a"] into strings, and [1, 2**63] into floats.
     column = np.asarray(ids) if hasattr(ids, "__array__") else np.array(list(ids), dtype=object)
+    if column.shape[1:] == (1,):
+        return column[:, 0]
     if column.ndim != 1:
         raise ValueError(f"Expected a flat list of {role} ids, but got shape {column.shape}. Pass one column.")
     return column
@@ -124,7 +126,9 @@ def _checked(ids: NDArray[Any], role: str) -> NDArray[Any]:
             "Convert the column to one of these, as with astype(str)."
         )
     if kind != "integer":
-        floats = ids if ids.dtype.kind == "f" else np.array([raw for raw in ids if raw.__class__ is not int])
+        floats = (
+            ids if ids.dtype.kind == "f" else np.array([raw for raw in ids if isinstance(raw, float | np.floating)])
+        )
         _require_exact(floats, role)
         if ids.dtype.kind == "f":
             return ids.astype(np.int64)

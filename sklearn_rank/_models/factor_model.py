@@ -40,23 +40,23 @@ class FactorModel(IterativeRecommender[Factors]):
 
     @property
     def user_factors_(self) -> Floats:
-        return self._state.users.vectors[:, 0]
+        return self._fitted.users.vectors[:, 0]
 
     @property
     def item_factors_(self) -> Floats:
-        return self._state.items.vectors[:, 0]
+        return self._fitted.items.vectors[:, 0]
 
     @property
     def user_biases_(self) -> Floats:
-        return self._state.users.biases[:, 0]
+        return self._fitted.users.biases[:, 0]
 
     @property
     def item_biases_(self) -> Floats:
-        return self._state.items.biases[:, 0] + self._state.intercepts[0]
+        return self._fitted.items.biases[:, 0] + self._fitted.intercepts[0]
 
     @property
     def feature_weights_(self) -> pd.DataFrame:
-        return feature_weights(self._state, self._history)
+        return feature_weights(self._fitted, self._history)
 
 
 class PriorMeanModel(FactorModel):

@@ -54,8 +54,12 @@ class LikelihoodModel(PriorMeanModel):
         threshold by the largest singular value that noise would reach in a matrix of this shape and energy."""
         if not isinstance(self.alpha, str):
             return self.alpha
-        masses, targets = self._terms(interactions.signed_weights())
-        energy = np.square(targets if self._all_pairs else masses, dtype=np.float64).sum()
+        masses, targets, n_unrated = self._by_head(interactions)
+        if self._all_pairs:  # of the slopes of a model that knows only the base rates
+            rates = softmax(np.r_[0, self._base_log_odds(interactions)])[1:, None].astype(np.float32)
+            energy = np.square(targets - rates * masses).sum(dtype=np.float64) + n_unrated * np.square(rates).sum()
+        else:
+            energy = np.square(masses).sum(dtype=np.float64)
         sizes = np.count_nonzero(np.diff(interactions.indptr)), np.count_nonzero(interactions.item_degrees)
         return self._noise_multiple * float(np.sqrt(energy / np.array(sizes)).sum())
 
@@ -69,16 +73,21 @@ class LikelihoodModel(PriorMeanModel):
         n_cells = interactions.n_cells
         return "exact" if n_cells <= max(EXACT_CELLS, EXACT_CELLS_A_ROW * len(interactions)) else "sampled"
 
-    def _intercepts(self, interactions: Interactions) -> Floats:
-        """The log-odds of each outcome over all pairs, so that the penalty shrinks toward the base rate."""
-        n_heads = len(self._outcomes) - 1
-        if not self.fit_intercept:
-            return np.zeros(n_heads, dtype=np.float32)
-        masses, targets = self._terms(interactions.signed_weights()[interactions.signs != 0])
-        n_unrated = interactions.n_cells - len(masses) if self._all_pairs else 0
-        hits = np.array([np.maximum(sign * targets, 0).sum(dtype=np.float64) for sign in (1, -1)[:n_heads]])
+    def _by_head(self, interactions: Interactions) -> tuple[Floats, Floats, int]:
+        """The rated pairs' masses, their targets with a row for each head, and how many other pairs count."""
+        masses, targets = self._terms(interactions.select(interactions.signs != 0).signed_weights())
+        by_head = targets[None] if len(self._outcomes) == 2 else np.maximum([targets, -targets], 0)
+        return masses, by_head, (interactions.n_cells - len(masses)) * self._all_pairs
+
+    def _base_log_odds(self, interactions: Interactions) -> Floats:
+        masses, targets, n_unrated = self._by_head(interactions)
+        hits = np.maximum(targets, 0).sum(axis=1, dtype=np.float64)
         rest = max(masses.sum(dtype=np.float64) + n_unrated - hits.sum(), 0)
-        return np.log((hits + 1) / (rest + 1)).astype(np.float32)
+        return np.asarray(np.log((hits + 1) / (rest + 1)), dtype=np.float32)
+
+    def _intercepts(self, interactions: Interactions) -> Floats:
+        """So that the penalties shrink toward the base rates."""
+        return self._base_log_odds(interactions) * np.float32(self.fit_intercept)
 
     def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> GridSolver[Any]:
         likelihood = Likelihood(self._terms, self._all_pairs, self._alpha(interactions), self.bias_alpha)

@@ -147,16 +147,16 @@ class PRFM(IterativeRecommender[CoupledFactors]):
 
     @property
     def user_factors_(self) -> Floats:
-        return self._state.latent.users.vectors[:, 0]
+        return self._fitted.latent.users.vectors[:, 0]
 
     @property
     def item_factors_(self) -> Floats:
-        return self._state.latent.items.vectors[:, 0]
+        return self._fitted.latent.items.vectors[:, 0]
 
     @property
     def intercept_(self) -> float:
-        return float(self._state.machine.intercepts[0])
+        return float(self._fitted.machine.intercepts[0])
 
     @property
     def feature_weights_(self) -> pd.DataFrame:
-        return feature_weights(self._state.machine, self._history)
+        return feature_weights(self._fitted.machine, self._history)

@@ -86,8 +86,8 @@ class SMF(LikelihoodModel):
 
     @property
     def dislike_factors_(self) -> Floats:
-        return self._state.items.vectors[:, 1]
+        return self._fitted.items.vectors[:, 1]
 
     @property
     def dislike_biases_(self) -> Floats:
-        return self._state.items.biases[:, 1] + self._state.intercepts[1]
+        return self._fitted.items.biases[:, 1] + self._fitted.intercepts[1]

@@ -1,7 +1,9 @@
+import warnings
 from typing import Any
 
 import numpy as np
 
+from .._data.interactions import Interactions
 from .._data.parameters import one_of
 from .._kernels.memory import Floats
 from .base import store_parameters
@@ -68,6 +70,13 @@ class TCMF(LikelihoodModel):
         verbose: bool = False,
     ) -> None:
         store_parameters(self, locals())
+
+    def _learn(self, interactions: Interactions, validation: Interactions | None) -> dict[str, Any]:
+        if interactions.signs.min() >= 0:
+            warnings.warn(
+                "TCMF learns likes against dislikes, and there are none. Use TCMF1 for likes alone.", stacklevel=3
+            )
+        return super()._learn(interactions, validation)
 
     def _terms(self, signed_weights: Floats) -> tuple[Floats, Floats]:
         return np.abs(signed_weights), np.maximum(signed_weights, 0)

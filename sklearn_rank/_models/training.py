@@ -70,6 +70,11 @@ class IterativeRecommender(Recommender, Generic[State]):
     def _score_state(self, state: State, users: Indices, out: Floats) -> None:
         """`_score_block`, for a state that may not be the fitted one."""
 
+    @property
+    def _fitted(self) -> State:
+        self._fitted_history()
+        return self._state
+
     def _score_block(self, users: Indices, out: Floats) -> None:
         self._score_state(self._state, users, out)
 

@@ -93,4 +93,4 @@ def _is_listed(catalogue: IdIndex, items: Any) -> NDArray[np.bool_]:
 def _holds_pairs(exclude: Any) -> bool:
     if isinstance(exclude, list):
         return bool(exclude) and isinstance(exclude[0], tuple | list | np.ndarray)
-    return len(getattr(exclude, "shape", ())) == 2
+    return getattr(exclude, "shape", ())[1:] not in ((), (1,))

@@ -52,7 +52,8 @@ def evaluate_scores(
     >>> evaluate_scores([[6, 5, 4, 3, 2, 1]], test, metrics=["auc", "gauc", "ni@2"])
     {'auc': 0.75, 'gauc': 0.6875, 'ni@2': 0.5}
     """
-    shape, score_block = _from_factors(*scores) if isinstance(scores, tuple) else _from_array(np.asarray(scores))
+    are_factors = isinstance(scores, tuple | list) and len(scores) == 2 and np.ndim(scores[0]) == 2
+    shape, score_block = _from_factors(*scores) if are_factors else _from_array(np.asarray(scores))
     cells = _cells(test, shape, "test")
     stored = cells.data != 0
     held_out = held_out_interactions(Table([cells.row[stored], cells.col[stored], cells.data[stored]], None))
@@ -77,7 +78,7 @@ def _history(seen: Any, shape: tuple[int, ...]) -> Interactions:
 
 def _from_factors(*factors: Any) -> tuple[tuple[int, ...], ScoreBlock]:
     tables = [np.asarray(table, dtype=np.float32) for table in factors]
-    if len(tables) != 2 or any(table.ndim != 2 for table in tables) or tables[0].shape[1] != tables[1].shape[1]:
+    if any(table.ndim != 2 for table in tables) or tables[0].shape[1] != tables[1].shape[1]:
         raise ValueError(
             "A tuple of scores must hold factors of shapes (n_users, k) and (n_items, k), "
             f"but got {[table.shape for table in tables]}."

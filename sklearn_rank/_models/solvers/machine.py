@@ -20,7 +20,7 @@ from ..factors import Factors, Side, is_bounded
 from .grid import Grid
 from .priors import RIDGE, feature_costs, predict_the_rest
 
-FLOOR = 0.1  # under AdaGrad's sums, so that an id does not take full steps on next to no evidence
+_FLOOR = 0.1  # under AdaGrad's sums, so that an id does not take full steps on next to no evidence
 _FEATURE_DRAG = 5.0  # how many times slower than its ids a feature learns, beside them
 
 
@@ -70,7 +70,7 @@ class Half:
         self._load(start, feature_start)
         if self.n_ids:
             # A feature's slope sums those of its ids. Stepping by their mean keeps it from running ahead of them.
-            floors = FLOOR * (_FEATURE_DRAG * (features[order].power(2).sum(axis=0) + RIDGE)) ** 2
+            floors = _FLOOR * (_FEATURE_DRAG * (features[order].power(2).sum(axis=0) + RIDGE)) ** 2
             np.maximum(self._squares[self.n_ids :], floors[:, None], out=self._squares[self.n_ids :])
 
     def _side(self, table: Floats, bias_cell: int, squares: Floats) -> Side:
@@ -84,11 +84,15 @@ class Half:
         if feature_start:
             self._side(self.parameters[self.n_ids :], 0, self._squares[self.n_ids :]).copy_from(feature_start)
         own.copy_from(target._replace(vectors=0 * target.vectors, biases=0 * target.biases))
-        for part in ("vectors", "biases", None):
-            machine.squared_norms(self.parameters, self._norms)
-            self.embed(slice(0, len(self._order)))
-            if part:
-                getattr(own, part)[:] = getattr(target, part) - getattr(embedded, part)
+        self._embed_all()
+        own.vectors[:] = target.vectors - embedded.vectors
+        self._embed_all()  # the vectors' interactions are part of the score
+        own.biases[:] = target.biases - embedded.biases
+        self._embed_all()
+
+    def _embed_all(self) -> None:
+        machine.squared_norms(self.parameters, self._norms)
+        self.embed(slice(0, len(self._order)))
 
     def embed(self, rows: slice) -> None:
         indptr, features, values = self._rows
@@ -112,7 +116,7 @@ class Half:
 
     def step(self, rows: slice) -> None:
         tables = self.parameters[rows], self._squares[rows], self.slopes(rows)
-        adagrad.step(*tables, None, self._row_penalties[rows], self._column_penalties, self._settings.rate, FLOOR)
+        adagrad.step(*tables, None, self._row_penalties[rows], self._column_penalties, self._settings.rate, _FLOOR)
         machine.squared_norms(self.parameters[rows], self._norms[rows])
 
     def sides(self) -> tuple[Side, Side | None]:
