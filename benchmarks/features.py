@@ -68,12 +68,16 @@ def cold_start():
         compare(models, likes, cv=films, metrics="ndcg@10", candidates="test", n_jobs=2).to_frame()["ndcg@10"].items()
     ):
         row("films", name, value)
-    for use_ids in (True, False):
+    for loss, use_ids in (("warp", True), ("warp", False), ("bpr", True)):
         runs = (
-            delayed(lightfm_on_cold_items)(likes[train], likes[test], features, "warp", use_ids)
+            delayed(lightfm_on_cold_items)(likes[train], likes[test], features, loss, use_ids)
             for train, test in films.split(likes)
         )
-        row("films", f"LightFM's WARP, {'with' if use_ids else 'without'} item ids", np.mean(Parallel(2)(runs)))
+        row(
+            "films",
+            f"LightFM's {loss.upper()}, {'with' if use_ids else 'without'} item ids",
+            np.mean(Parallel(2)(runs)),
+        )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*test users are unknown")
         users = ColdStartSplit("user", random_state=0)

@@ -37,7 +37,7 @@ def aligned_empty(shape: tuple[int, ...]) -> Floats:
     """An array that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape)
     memory = np.empty(size + _FLOATS_A_LINE, dtype=np.float32)
-    start = -memory.ctypes.data // memory.itemsize % _FLOATS_A_LINE
+    start = -memory.__array_interface__["data"][0] // memory.itemsize % _FLOATS_A_LINE
     return memory[start : start + size].reshape(shape)
 
 

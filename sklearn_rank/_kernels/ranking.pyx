@@ -151,14 +151,14 @@ def top_k(const float[:, ::1] scores, int32_t[:, ::1] items_out, float[:, ::1] s
                 sink(best, items, last, 0, score, item)
 
 
-cdef inline int32_t whole_sum(vec counts) noexcept nogil:
-    # Lane by lane, since a float cannot hold every count past 2^24.
-    cdef float lanes[LANES]
+cdef inline int32_t total_of(vec first, vec second) noexcept nogil:
+    cdef int32_t counts[2 * LANES]
     cdef int32_t total = 0
     cdef int lane
-    vec_store(lanes, counts)
-    for lane in range(LANES):
-        total += <int32_t>lanes[lane]
+    memcpy(counts, &first, sizeof(vec))
+    memcpy(counts + LANES, &second, sizeof(vec))
+    for lane in range(2 * LANES):
+        total += counts[lane]
     return total
 
 
@@ -173,24 +173,23 @@ cdef inline int32_t count_candidates(const float* scores, Py_ssize_t n) noexcept
 cdef void count_by_scans(
     const float* scores, Py_ssize_t n, const float* queries, Py_ssize_t n_queries, int32_t* above, int32_t* below
 ) noexcept nogil:
-    cdef vec higher[4]
-    cdef vec lower[4]
+    cdef vec higher[2]
+    cdef vec lower[2]
     cdef vec query, cells
     cdef Py_ssize_t which, at
     cdef int part
     for which in range(n_queries):
         query = vec_of(queries[which])
-        for part in range(4):
+        for part in range(2):
             higher[part] = lower[part] = vec_of(0)
         at = 0
         while at < n:
             for part in range(4):
                 cells = vec_load(scores + at + part * LANES)
-                higher[part] = vec_add(higher[part], vec_greater(cells, query))
-                lower[part] = vec_add(lower[part], vec_greater(query, cells))
+                higher[part % 2] = vec_tally(higher[part % 2], cells, query)
+                lower[part % 2] = vec_tally(lower[part % 2], query, cells)
             at += STRIDE
-        above[which] = whole_sum(vec_add(vec_add(higher[0], higher[1]), vec_add(higher[2], higher[3])))
-        below[which] = whole_sum(vec_add(vec_add(lower[0], lower[1]), vec_add(lower[2], lower[3])))
+        above[which], below[which] = total_of(higher[0], higher[1]), total_of(lower[0], lower[1])
 
 
 cdef int ascending(const void* left, const void* right) noexcept nogil:

@@ -19,6 +19,10 @@ typedef __m512 vec;
 #define vec_greater(a, b) _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), vec_of(1))
 #define vec_to_exponent(a) _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(a), 23))
 #define vec_sum _mm512_reduce_add_ps
+static inline vec vec_tally(vec counts, vec a, vec b) {
+    __m512i whole = _mm512_castps_si512(counts);
+    return _mm512_castsi512_ps(_mm512_mask_add_epi32(whole, vec_greater_bits(a, b), whole, _mm512_set1_epi32(1)));
+}
 #else
 static inline float sum_of_four(__m128 a) {
     a = _mm_add_ps(a, _mm_movehl_ps(a, a));
@@ -31,6 +35,8 @@ typedef __m256 vec;
 #define vec_fma _mm256_fmadd_ps
 #define GREATER(a, b) _mm256_cmp_ps(a, b, _CMP_GT_OQ)
 #define vec_to_exponent(a) _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(a), 23))
+#define vec_tally(counts, a, b) \
+    _mm256_castsi256_ps(_mm256_sub_epi32(_mm256_castps_si256(counts), _mm256_castps_si256(GREATER(a, b))))
 static inline float vec_sum(vec a) {
     return sum_of_four(_mm_add_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1)));
 }
@@ -41,6 +47,7 @@ typedef __m128 vec;
 #define vec_fma(a, b, c) vec_add(vec_mul(a, b), c)
 #define GREATER _mm_cmpgt_ps
 #define vec_to_exponent(a) _mm_castsi128_ps(_mm_slli_epi32(_mm_castps_si128(a), 23))
+#define vec_tally(counts, a, b) _mm_castsi128_ps(_mm_sub_epi32(_mm_castps_si128(counts), _mm_castps_si128(GREATER(a, b))))
 #define vec_sum sum_of_four
 #endif
 #define vec_greater_bits(a, b) ((unsigned)OP(movemask_ps)(GREATER(a, b)))
@@ -91,6 +98,13 @@ static inline vec vec_to_exponent(vec a) {
     for (int i = 0; i < LANES; i++) bits[i] <<= 23;
     memcpy(&a, bits, sizeof a);
     return a;
+}
+static inline vec vec_tally(vec counts, vec a, vec b) {
+    int32_t whole[LANES];
+    memcpy(whole, &counts, sizeof counts);
+    for (int i = 0; i < LANES; i++) whole[i] += a.at[i] > b.at[i];
+    memcpy(&counts, whole, sizeof counts);
+    return counts;
 }
 #define vec_fma(a, b, c) vec_add(vec_mul(a, b), c)
 #define prefetch(address) ((void)(address))

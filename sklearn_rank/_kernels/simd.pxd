@@ -15,6 +15,7 @@ cdef extern from "simd.h" nogil:
     vec vec_sqrt(vec a)
     vec vec_greater(vec a, vec b)  # 1 where a > b, else 0
     unsigned vec_greater_bits(vec a, vec b)  # the same, a bit a lane
+    vec vec_tally(vec counts, vec a, vec b)  # adds 1 where a > b, to lanes that hold int32
     vec vec_to_exponent(vec a)  # shifts the lowest bits into the exponent
     float vec_sum(vec a)
 

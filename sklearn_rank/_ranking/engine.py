@@ -53,7 +53,7 @@ def scan(
     n_items, width = len(ranker.history.items), round_up(n_columns, COLUMN_MULTIPLE)
     height = max(_BLOCK_CELLS // width // 6 * 6, _MIN_BLOCK_USERS)
     mask = None if allowed is None else np.where(allowed, np.float32(0), np.float32(np.nan))
-    any_unknown = len(users) > 0 and users.min() < 0
+    any_unknown = np.count_nonzero(users < 0)
 
     def run(first: int) -> None:
         memory = aligned_empty((min(height, len(users) - first), width))
@@ -63,7 +63,8 @@ def scan(
             ranker.score_block(users[rows], block)
             if any_unknown:
                 block[users[rows] < 0, :n_items] = ranker.history.item_likes
-            block[:, n_items:n_columns] = -np.inf
+            if n_columns > n_items:
+                block[:, n_items:n_columns] = -np.inf
             block[:, n_columns:] = np.nan
             if mask is not None:
                 block[:, :n_columns] += mask

@@ -72,7 +72,7 @@ def _find_users(known: IdIndex, users: Any, on_unknown: str) -> tuple[NDArray[np
         return np.arange(len(known), dtype=np.int32), known.ids
     users = users if isinstance(users, list) else as_column(users, "user")
     codes = known.find(users)
-    if not len(codes) or codes.min() >= 0:
+    if not np.count_nonzero(codes < 0):
         return codes, known.ids[codes]
     asked, places = encode(as_column(users, "user"), "user")
     user_ids = asked.ids[places]

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._data.design import Design
@@ -17,8 +18,9 @@ from ..._kernels import adagrad, machine, scoring
 from ..._kernels.memory import Floats, Indices, aligned_zeros, compressed, round_up
 from ..._kernels.threads import Workers
 from ..factors import Factors, Side, is_bounded
+from .cold import predict_cold
 from .grid import Grid
-from .priors import RIDGE, feature_costs, predict_the_rest
+from .priors import RIDGE, feature_costs
 
 _FLOOR = 0.1  # under AdaGrad's sums, so that an id does not take full steps on next to no evidence
 _FEATURE_DRAG = 5.0  # how many times slower than its ids a feature learns, beside them
@@ -119,7 +121,7 @@ class Half:
         adagrad.step(*tables, None, self._row_penalties[rows], self._column_penalties, self._settings.rate, _FLOOR)
         machine.squared_norms(self.parameters[rows], self._norms[rows])
 
-    def sides(self) -> tuple[Side, Side | None]:
+    def sides(self, degrees: NDArray[np.intp]) -> tuple[Side, Side | None]:
         """Every id's embedding, and the features' parameters."""
         embeddings = np.empty((self._whole.shape[0], self.parameters.shape[1]), dtype=np.float32)
         machine.embed(*compressed(self._whole), self.parameters, self._norms, self._score_cell, embeddings)
@@ -128,7 +130,7 @@ class Half:
         features = self._side(self.parameters[self.n_ids :].copy(), 0, self._squares[self.n_ids :].copy())
         side = self._side(embeddings, self._score_cell, squares)
         if self._design and self.n_ids:  # an id without history lacks its own part, so that is predicted too
-            predict_the_rest(side, self._order, self._design.matrix)
+            predict_cold(side, self._order, degrees, self._design.matrix)
         return side, features if self._design else None
 
 
@@ -159,7 +161,7 @@ class Machine:
             )
             for cell, (order, design, side, features, visits, cost) in enumerate(halves, start=1)
         )
-        self.intercept = float(start.intercepts[0])
+        self._grid, self.intercept = grid, float(start.intercepts[0])
         self._has_intercept = settings.bias_alpha is not None
 
     def scores(self, users: Indices, items: Indices) -> Floats:
@@ -196,5 +198,6 @@ class Machine:
         return not is_bounded(self.users.parameters, self.items.parameters)
 
     def state(self) -> Factors:
-        (users, user_features), (items, item_features) = self.users.sides(), self.items.sides()
+        users, user_features = self.users.sides(self._grid.user_degrees)
+        items, item_features = self.items.sides(self._grid.item_degrees)
         return Factors(users, items, np.array([self.intercept], dtype=np.float32), (user_features, item_features))

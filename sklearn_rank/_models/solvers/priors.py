@@ -5,12 +5,11 @@ from scipy import sparse
 
 from ..._data.interactions import Interactions
 from ..._kernels import ridge
-from ..._kernels.memory import Floats, Indices, compressed, round_up
+from ..._kernels.memory import Floats, compressed, round_up
 from ..factors import Side
 
 RIDGE = 4.0  # for a design whose average row has length 1: a feature needs a few ids to be believed
 _FEW_ROWS = 10  # an id on the other side, at which features pay double
-_SWEEPS = 15  # from a start at zero
 
 
 def feature_costs(opinions: Interactions, feature_alpha: float) -> tuple[float, float]:
@@ -61,20 +60,6 @@ class Regression:
 
     def weights(self) -> Side:
         return Side.of(*(part.copy() for part in self._unpacked(self._weights)))
-
-
-def predict_the_rest(
-    side: Side, known: Indices, design: sparse.csr_array, regression: Regression | None = None
-) -> None:
-    """Give the rows that are not `known` what their features predict, by a regression on those that are."""
-    rest = np.setdiff1d(np.arange(len(side.vectors)), known, assume_unique=True)
-    if not len(rest):
-        return
-    if regression is None:
-        start = Side.of(np.zeros((design.shape[1], *side.vectors.shape[1:]), dtype=np.float32))
-        regression = Regression(design[known], start)
-        regression.follow(side.vectors[known], side.biases[known], _SWEEPS)
-    side.vectors[rest], side.biases[rest] = regression.weights().summed_by(design[rest])
 
 
 def half_squares(vectors: Floats, biases: Floats, alpha: float, bias_alpha: float) -> float:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._data.design import Design
 from ..._data.interactions import Interactions
@@ -11,8 +12,9 @@ from ..._kernels import adagrad, all_pairs, pairwise
 from ..._kernels.memory import Floats, Indices, aligned_zeros, round_up
 from ..._kernels.threads import Workers
 from ..factors import Factors, Side, is_bounded
+from .cold import predict_cold
 from .grid import Grid, blocks_for_rows
-from .priors import RIDGE, Regression, feature_costs, half_squares, predict_the_rest
+from .priors import RIDGE, Regression, feature_costs, half_squares
 
 
 class Table(ABC):
@@ -48,14 +50,14 @@ class Table(ABC):
             np.multiply(vectors, self._trust, out=self.prior_memory[..., : vectors.shape[2]])
             np.multiply(biases, self._trust, out=self._prior_biases(self.prior_memory))
 
-    def sides(self) -> tuple[Side, Side | None]:
+    def sides(self, degrees: NDArray[np.intp]) -> tuple[Side, Side | None]:
         """Every id's parameters, and the features'. An id without history gets what its features predict."""
         side = Side(*(np.zeros((self._n_ids, *array.shape[1:]), dtype=np.float32) for array in self.view))
         for whole, learned in zip(side, self.view, strict=True):
             whole[self.order] = learned
         if not (self._design and self.regression):
             return side, None
-        predict_the_rest(side, self.order, self._design.matrix, self.regression)
+        predict_cold(side, self.order, degrees, self._design.matrix)
         return side, self.regression.weights()
 
     def penalty(self, alpha: float, bias_alpha: float) -> float:
@@ -144,7 +146,8 @@ class GridSolver(ABC, Generic[AnyTable]):
         return not all(is_bounded(table.memory, table.view.biases) for table in (self.users, self.items))
 
     def state(self) -> Factors:
-        (users, user_features), (items, item_features) = self.users.sides(), self.items.sides()
+        users, user_features = self.users.sides(self.grid.user_degrees)
+        items, item_features = self.items.sides(self.grid.item_degrees)
         return Factors(users, items, self.intercepts, (user_features, item_features))
 
 
