@@ -1,4 +1,4 @@
-"""What side features do for accuracy, at default parameters: python -m benchmarks.features [section ...]"""
+"""What side features do for accuracy, at default parameters: python -m benchmarks.features [section or model ...]"""
 
 import sys
 import warnings
@@ -89,7 +89,7 @@ def cold_start():
 def gains(name, data):
     features = features_of(data)
     header(f"{name}, five splits", "NDCG@10 without features", "with", "ratio")
-    for model in (getattr(sklearn_rank, name) for name in MODELS):
+    for model in (getattr(sklearn_rank, name) for name in [name for name in MODELS if name in sys.argv] or MODELS):
         pair = {"without": model(random_state=0), "with": model(random_state=0, **features)}
         without, given = compare(pair, data.interactions, metrics="ndcg@10", n_jobs=2).to_frame()["ndcg@10"]
         row(f"`{model.__name__}`", without, given, f"{given / without:.3f}")
@@ -105,5 +105,5 @@ SECTIONS = {
 }
 
 if __name__ == "__main__":
-    for section in sys.argv[1:] or SECTIONS:
+    for section in [name for name in sys.argv[1:] if name not in MODELS] or SECTIONS:
         SECTIONS[section]()

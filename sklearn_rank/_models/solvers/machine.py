@@ -24,6 +24,7 @@ from .priors import RIDGE, feature_costs
 
 _FLOOR = 0.1  # under AdaGrad's sums, so that an id does not take full steps on next to no evidence
 _FEATURE_DRAG = 5.0  # how many times slower than its ids a feature learns, beside them
+_MAX_FEATURE_STEP = 0.05  # times its visits in a batch
 
 
 class MachineSettings(NamedTuple):
@@ -64,15 +65,18 @@ class Half:
         self.embeddings, self._pulls = aligned_zeros((len(order), step)), aligned_zeros((len(order), step))
         self._norms = np.zeros(n_parameters, dtype=np.float32)
         # A feature pays what its ids would for the same contribution, and something on top.
-        shared = settings.feature_alpha * (visits @ features[order].power(2) + RIDGE * visits.mean())
-        self._row_penalties = np.r_[visits[: self.n_ids], shared].astype(np.float32)
+        energies = features[order].power(2)
+        shared_visits = visits @ energies + RIDGE * visits.mean()
+        self._row_penalties = np.r_[visits[: self.n_ids], settings.feature_alpha * shared_visits].astype(np.float32)
         self._column_penalties = np.where(
             np.arange(step) < self._width, settings.alpha, settings.bias_alpha or 0
         ).astype(np.float32)
         self._load(start, feature_start)
         if self.n_ids:
             # A feature's slope sums those of its ids. Stepping by their mean keeps it from running ahead of them.
-            floors = _FLOOR * (_FEATURE_DRAG * (features[order].power(2).sum(axis=0) + RIDGE)) ** 2
+            # Nor may a step overshoot, as it would for a feature with a great many visits.
+            by_ids = _FEATURE_DRAG * _FLOOR**0.5 * (energies.sum(axis=0) + RIDGE)
+            floors = (by_ids + settings.rate * shared_visits / _MAX_FEATURE_STEP) ** 2
             np.maximum(self._squares[self.n_ids :], floors[:, None], out=self._squares[self.n_ids :])
 
     def _side(self, table: Floats, bias_cell: int, squares: Floats) -> Side:
