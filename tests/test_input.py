@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -98,7 +99,14 @@ def test_many_ids_keep_their_pairs():
 def test_other_tables_are_read():
     records = np.array([("ann", 7, 1), ("bo", 7, -1)], dtype=[("u", "U3"), ("i", int), ("s", int)])
     wide = pl.DataFrame({"u": ["ann", "bo"], "i": pl.Series([7, 7], dtype=pl.Int128), "s": [True, False]})
-    for X in (records, wide, pd.DataFrame(records).convert_dtypes(dtype_backend="pyarrow")):
+    arrow = pa.Table.from_pandas(pd.DataFrame(records))
+    for X in (
+        records,
+        wide,
+        arrow,
+        wide.cast({"u": pl.Categorical}),
+        pd.DataFrame(records).convert_dtypes(dtype_backend="pyarrow"),
+    ):
         model = Popularity().fit(X)
         assert (model.users_.tolist(), model.items_.tolist(), model.item_scores_.tolist()) == (["ann", "bo"], [7], [1])
     assert Popularity().fit(np.array([("ann", "x", 1), ("bo", "x", -1)])).item_scores_.tolist() == [1]

@@ -191,16 +191,20 @@ def _kind_of(column: pd.Series) -> str:
 
 def _tags_of(column: pd.Series) -> pd.Series:
     """A row for each tag, indexed by the row that has it."""
-    rows, tags = [], []
-    for row, cell in zip(column.index.tolist(), column.tolist(), strict=True):
-        for tag in cell.split("|") if isinstance(cell, str) else cell if np.iterable(cell) else [cell]:
-            if isinstance(tag, str) or not pd.isna(tag):
-                # A column of integers turns into floats once a cell is empty, and must keep its tags.
-                text = str(int(tag) if isinstance(tag, float) and tag.is_integer() else tag).strip()
-                if text:
-                    rows.append(row)
-                    tags.append(text)
-    return pd.Series(tags, index=pd.Index(rows, dtype=np.int64), dtype=object)
+    try:
+        codes, cells = pd.factorize(column, use_na_sentinel=False)  # so that each distinct cell is parsed once
+    except TypeError:  # lists cannot be hashed
+        codes, cells = np.arange(len(column)), column
+    parsed = np.fromiter(map(_parse_cell, cells.tolist()), dtype=object, count=len(cells))
+    return pd.Series(parsed[codes], index=column.index, dtype=object).explode().dropna()
+
+
+def _parse_cell(cell: Any) -> list[str]:
+    tags = cell.split("|") if isinstance(cell, str) else cell if np.iterable(cell) else [cell]
+    present = [tag for tag in tags if isinstance(tag, str) or not pd.isna(tag)]
+    # A column of integers turns into floats once a cell is empty, and must keep its tags.
+    texts = [str(int(tag) if isinstance(tag, float) and tag.is_integer() else tag).strip() for tag in present]
+    return [text for text in texts if text]
 
 
 def _texts(column: pd.Series) -> list[str]:

@@ -176,17 +176,24 @@ def _stored_cells(matrix: Any) -> list[Any]:
     return [cells.row[stored].astype(np.int64), cells.col[stored].astype(np.int64), cells.data[stored]]
 
 
+def _from_narwhals(column: nw.Series[Any]) -> Any:
+    if column.dtype in (nw.String, nw.Categorical, nw.Enum) and len(column) and not column.null_count():
+        # Coding the strings where they are saves making a Python object of each.
+        column = column.cast(nw.String)
+        distinct = column.unique().to_list()
+        codes = column.replace_strict(distinct, range(len(distinct)), return_dtype=nw.Int32)
+        return pd.Categorical.from_codes(codes.to_numpy(), distinct)
+    # NumPy has no 128-bit integers.
+    return as_column(column.to_list() if column.dtype in (nw.Int128, nw.UInt128) else column.to_numpy(), "")
+
+
 def _columns(X: Any) -> tuple[list[Any], list[str] | None]:
     if isinstance(X, pd.DataFrame):
         names = list(X.columns)
         columns = [column.array for _, column in X.items()]
         return columns, names if all(isinstance(name, str) for name in names) else None
     if isinstance(frame := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
-        # NumPy has no 128-bit integers.
-        wide = (nw.Int128, nw.UInt128)
-        return [
-            as_column(c.to_list() if c.dtype in wide else c.to_numpy(), "") for c in frame.iter_columns()
-        ], frame.columns
+        return [_from_narwhals(column) for column in frame.iter_columns()], frame.columns
     array = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
     if array.dtype.names:
         return [array[name] for name in array.dtype.names], list(array.dtype.names)
