@@ -176,7 +176,7 @@ def _stored_cells(matrix: Any) -> list[Any]:
     return [cells.row[stored].astype(np.int64), cells.col[stored].astype(np.int64), cells.data[stored]]
 
 
-def _from_narwhals(column: nw.Series[Any]) -> Any:
+def _from_narwhals(column: Any) -> Any:
     if column.dtype in (nw.String, nw.Categorical, nw.Enum) and len(column) and not column.null_count():
         # Coding the strings where they are saves making a Python object of each.
         column = column.cast(nw.String)
