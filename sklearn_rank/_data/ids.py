@@ -91,10 +91,10 @@ def encode(column: Any, role: str) -> tuple[IdIndex, Codes]:
     if isinstance(column, np.ndarray) and column.dtype.kind in "iu" and len(column):
         column = np.ascontiguousarray(column)
         if column.min() >= 0 and (largest := int(column.max())) < min(4 * len(column), 2**31):
-            present = np.zeros(largest + 1, dtype=bool)
-            present[column] = True
+            places, present = column.astype(np.intp, copy=False), np.zeros(largest + 1, dtype=bool)
+            present[places] = True
             code_of = np.cumsum(present, dtype=np.int32) - 1
-            return IdIndex(np.flatnonzero(present).astype(column.dtype), role), code_of.take(column)
+            return IdIndex(np.flatnonzero(present).astype(column.dtype), role), code_of.take(places)
 
     try:
         first_codes, distinct = pd.factorize(column)
