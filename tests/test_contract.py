@@ -43,6 +43,13 @@ def test_docstring_lists_the_parameters(cls):
     assert sorted(documented) == sorted(inspect.signature(cls).parameters)
 
 
+def test_documented_attributes_exist(model, votes):
+    owner = next(base for base in type(model).__mro__ if "__init__" in vars(base))
+    section = inspect.getdoc(owner).split("Attributes\n----------\n")[1].split("\n\n")[0]
+    model.fit(votes)
+    assert [name for name in re.findall(r"\b(\w+_)(?:,| :)", section) if not hasattr(model, name)] == []
+
+
 def test_learns_more_than_chance(model, split):
     train, test = split
     found = evaluate(model.fit(train), test, metrics=["auc", "signed_auc", "ndcg@10"])

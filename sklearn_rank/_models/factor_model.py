@@ -1,6 +1,6 @@
 """The base classes of the models that rank by dot products."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +14,31 @@ from .solvers.tables import GridSolver
 from .training import IterativeRecommender, Solver
 
 
-class FactorModel(IterativeRecommender[Factors]):
+class FactorAttributes(ABC):
+    """The public view of a model's fitted factors."""
+
+    @property
+    @abstractmethod
+    def _factors(self) -> Factors: ...
+
+    @property
+    def user_factors_(self) -> Floats:
+        return self._factors.users.vectors[:, 0]
+
+    @property
+    def item_factors_(self) -> Floats:
+        return self._factors.items.vectors[:, 0]
+
+    @property
+    def user_biases_(self) -> Floats:
+        return self._factors.users.biases[:, 0]
+
+    @property
+    def item_biases_(self) -> Floats:
+        return self._factors.items.biases[:, 0] + self._factors.intercepts[0]
+
+
+class FactorModel(FactorAttributes, IterativeRecommender[Factors]):
     """A model that ranks by the logit of its first head, unless it says otherwise."""
 
     n_components: int
@@ -39,20 +63,8 @@ class FactorModel(IterativeRecommender[Factors]):
         state.logits[0].block(users, out)
 
     @property
-    def user_factors_(self) -> Floats:
-        return self._fitted.users.vectors[:, 0]
-
-    @property
-    def item_factors_(self) -> Floats:
-        return self._fitted.items.vectors[:, 0]
-
-    @property
-    def user_biases_(self) -> Floats:
-        return self._fitted.users.biases[:, 0]
-
-    @property
-    def item_biases_(self) -> Floats:
-        return self._fitted.items.biases[:, 0] + self._fitted.intercepts[0]
+    def _factors(self) -> Factors:
+        return self._fitted
 
     @property
     def feature_weights_(self) -> pd.DataFrame:

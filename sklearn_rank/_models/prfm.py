@@ -9,7 +9,8 @@ from .._kernels.memory import Floats, Indices
 from . import losses
 from .base import store_parameters
 from .docstrings import with_shared_entries
-from .factors import carry_over, random_factors
+from .factor_model import FactorAttributes
+from .factors import Factors, carry_over, random_factors
 from .feature_weights import feature_weights
 from .solvers.coupled import CoupledFactors, CoupledSolver
 from .solvers.machine import MachineSettings
@@ -17,7 +18,7 @@ from .training import IterativeRecommender
 
 
 @with_shared_entries
-class PRFM(IterativeRecommender[CoupledFactors]):
+class PRFM(FactorAttributes, IterativeRecommender[CoupledFactors]):
     """Pairwise ranking factorization machine: latent factors, coupled to a regression on features.
 
     With y = user vector . item vector, and m a factorization machine on the pair's features, each like p and
@@ -146,12 +147,8 @@ class PRFM(IterativeRecommender[CoupledFactors]):
         state.block(users, out)
 
     @property
-    def user_factors_(self) -> Floats:
-        return self._fitted.latent.users.vectors[:, 0]
-
-    @property
-    def item_factors_(self) -> Floats:
-        return self._fitted.latent.items.vectors[:, 0]
+    def _factors(self) -> Factors:
+        return self._fitted.latent
 
     @property
     def intercept_(self) -> float:
