@@ -38,8 +38,14 @@ class Interactions:
         return self._warm or (np.ones(len(self.users), dtype=bool), np.ones(len(self.items), dtype=bool))
 
     @property
+    def n_warm(self) -> tuple[int, int]:
+        users, items = self.warm
+        return int(users.sum()), int(items.sum())
+
+    @property
     def n_cells(self) -> int:
-        return int(self.warm[0].sum()) * int(self.warm[1].sum())
+        n_users, n_items = self.n_warm
+        return n_users * n_items
 
     def with_features(self, user_features: Any, item_features: Any) -> "Interactions":
         """With a design for each side that has features, and with the ids that have nothing else."""

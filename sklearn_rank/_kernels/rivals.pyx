@@ -7,13 +7,10 @@ from libc.math cimport expf, expm1, logf, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from sklearn_rank._kernels.product cimport dot
-from sklearn_rank._kernels.rng cimport next_below, next_fraction
+from sklearn_rank._kernels.rng cimport MAX_TRIES, next_below, next_fraction
 from sklearn_rank._kernels.simd cimport prefetch
 
 import numpy as np
-
-cdef enum:
-    MAX_TRIES = 32  # bounds the work for a user who likes nearly everything
 
 
 cdef inline Py_ssize_t count_up_to(const int32_t* values, Py_ssize_t n, Py_ssize_t limit) noexcept nogil:

@@ -2,6 +2,9 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
+cdef enum:
+    MAX_TRIES = 32  # draws for one rival, which bounds the work for a user who likes nearly everything
+
 
 cdef inline uint32_t next_bits(uint64_t* state) noexcept nogil:
     state[0] += 0x9E3779B97F4A7C15ULL

@@ -2,12 +2,9 @@
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from sklearn_rank._kernels.rng cimport next_below, next_fraction
+from sklearn_rank._kernels.rng cimport MAX_TRIES, next_below, next_fraction
 
 import numpy as np
-
-cdef enum:
-    MAX_TRIES = 32  # bounds the work for a user who likes nearly everything
 
 
 def draw_rivals(

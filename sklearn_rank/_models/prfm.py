@@ -118,7 +118,7 @@ class PRFM(FactorAttributes, IterativeRecommender[CoupledFactors]):
             latent = carry_over(latent, interactions, self._state.latent, self._history)
             machine = carry_over(machine, interactions, self._state.machine, self._history)
             machine = replace(machine, intercepts=self._state.machine.intercepts)
-        rank_scale = interactions.warm[1].sum() if self.rank_scale == "auto" else self.rank_scale
+        rank_scale = interactions.n_warm[1] if self.rank_scale == "auto" else self.rank_scale
         return CoupledSolver(
             interactions.select(interactions.signs > 0),
             (latent, MachineSettings(self.learning_rate, self.alpha, None, 0, True)),

@@ -29,7 +29,7 @@ class BatchSolver(GridSolver[BatchTable]):
         rate: float,
         rng: np.random.Generator,
     ) -> None:
-        n_users, n_items = (int(warm.sum()) for warm in opinions.warm)
+        n_users, n_items = opinions.n_warm
         n_blocks = max(8, math.isqrt(n_users * n_items * likelihood.all_pairs // _BLOCK_CELLS))
         grid = Grid(opinions, max(min(n_blocks, n_users // 16, n_items // 16), 1), rng)
         users = BatchTable(start.users, grid.user_order, likelihood.alpha, likelihood.bias_alpha)

@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
 def blocks_for_rows(interactions: Interactions) -> int:
     """The size of grid for a solver whose work follows the number of rows."""
-    n_users, n_items = (int(warm.sum()) for warm in interactions.warm)
+    n_users, n_items = interactions.n_warm
     wanted = min(max(8, n_items // _CACHED_ITEMS, int((len(interactions) / 200_000) ** 0.5)), 64)
     possible = min(int((len(interactions) / _BLOCK_ROWS) ** 0.5), n_items // _BLOCK_ITEMS, n_users)
     return 1 << (max(min(wanted, possible), 1).bit_length() - 1)

@@ -1,4 +1,4 @@
-"""Side features in a plain factor model: they predict each vector and bias, and the penalty falls on the rest."""
+"""Side features in a plain factor model: the regression that predicts each vector and bias, and what it costs."""
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +18,10 @@ def feature_costs(opinions: Interactions, feature_alpha: float) -> tuple[float, 
     A feature makes one direction cheap for all its ids, and every id on the other side must then estimate its
     own part along it. Where those ids have few rows they fit noise, so the feature pays more.
     """
-    n_users, n_items = (int(warm.sum()) for warm in opinions.warm)
-    return feature_alpha * (1 + _FEW_ROWS * n_items / len(opinions)), feature_alpha * (
-        1 + _FEW_ROWS * n_users / len(opinions)
+    of_users, of_items = (
+        feature_alpha * (1 + _FEW_ROWS * n_others / len(opinions)) for n_others in opinions.n_warm[::-1]
     )
+    return of_users, of_items
 
 
 class Regression:
