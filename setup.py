@@ -19,10 +19,13 @@ KERNELS = {
     "pairwise": ["baseline", "avx2"],
     "pointwise": ["baseline", "avx2"],
     "adagrad": ["baseline", "avx2"],
+    "item_weights": ["baseline", "avx2"],
+    "least_squares": ["baseline", "avx2"],
     "machine": ["baseline", "avx2"],
     "ridge": ["baseline", "avx2"],
     "rivals": ["baseline", "avx2"],
     "all_pairs": ["baseline", "avx2", "avx512"],
+    "dense": ["baseline", "avx2", "avx512"],
     "scoring": ["baseline", "avx2", "avx512"],
     "ranking": ["baseline", "avx2", "avx512"],
 }

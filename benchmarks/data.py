@@ -4,10 +4,12 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from sklearn_rank import FeatureEncoder, RatingsToSigns, SideFeatures
-from sklearn_rank.datasets import fetch_movielens
+from sklearn_rank.datasets import fetch_movielens, load_book_crossing, load_yelp
+from sklearn_rank.datasets._files import data_folder
 
 
 class Holdout(NamedTuple):
@@ -36,6 +38,38 @@ def hold_out(interactions, *, signed=True):
 @cache
 def movielens(version="1m", *, signed):
     return hold_out(fetch_movielens(version).interactions, signed=signed)
+
+
+def _columns(folder, name):
+    return pd.read_csv(data_folder(None, folder) / name, sep=r"\s+", header=None, usecols=[0, 1, 2]).astype(int)
+
+
+def published_split(folder):
+    """The training and test rows of Amazon-Music, where 4 stars are a like, or of KuaiRand."""
+    to_signs = RatingsToSigns(4 if folder == "amazon-music" else 1)
+    return [to_signs.fit_transform(_columns(folder, f"{part}.txt").to_numpy()) for part in ("train", "test")]
+
+
+def _pooled(folder):
+    return pd.DataFrame(np.concatenate(published_split(folder))).drop_duplicates([0, 1])
+
+
+DATA_SETS = {
+    "MovieLens 1M": lambda: fetch_movielens("1m").interactions,
+    "MovieLens 100K": lambda: fetch_movielens("100k").interactions,
+    "MovieLens latest-small": lambda: fetch_movielens("latest-small").interactions,
+    "WikiVote": lambda: _columns("wiki-elec", "konect-elec-dedup.tsv"),
+    "Slashdot": lambda: _columns("slashdot", "slashdot090221-sample67.tsv"),
+    "Yelp": lambda: load_yelp(data_folder(None, "yelp")).interactions,
+    "Book-Crossing": lambda: load_book_crossing(data_folder(None, "book-crossing")).interactions,
+    "Amazon-Music": lambda: _pooled("amazon-music"),
+    "KuaiRand": lambda: _pooled("kuairand"),
+}
+
+
+@cache
+def signed_holdout(name):
+    return hold_out(DATA_SETS[name]())
 
 
 def features_of(data, item_columns=None):

@@ -4,6 +4,7 @@ import sys
 import warnings
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 import sklearn_rank
@@ -15,18 +16,28 @@ from sklearn_rank.model_selection import ColdStartSplit, compare
 
 from . import peers
 from .data import Holdout, features_of, movielens, rows_for
+from .timing import header, row
 
-MODELS = ["MF", "BPRMF", "MapBPR", "GAUCOpt", "TCMF", "TCMF1", "LogisticMF", "SMF", "FM", "RankFM", "PRFM"]
+MODELS = [
+    "MF",
+    "BPRMF",
+    "MapBPR",
+    "GAUCOpt",
+    "TCMF",
+    "TCMF1",
+    "LogisticMF",
+    "SMF",
+    "FM",
+    "RankFM",
+    "PRFM",
+    "SignedALS",
+    "EASE",
+]
 
 
-def row(*cells):
-    print("| " + " | ".join(f"{cell:.4f}" if isinstance(cell, float) else cell for cell in cells) + " |", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
+def seeded(name):
+    model = getattr(sklearn_rank, name)()
+    return model.set_params(random_state=0) if hasattr(model, "random_state") else model
 
 
 def prfm():
@@ -89,10 +100,10 @@ def cold_start():
 def gains(name, data):
     features = features_of(data)
     header(f"{name}, five splits", "NDCG@10 without features", "with", "ratio")
-    for model in (getattr(sklearn_rank, name) for name in [name for name in MODELS if name in sys.argv] or MODELS):
-        pair = {"without": model(random_state=0), "with": model(random_state=0, **features)}
+    for model in (seeded(name) for name in [name for name in MODELS if name in sys.argv] or MODELS):
+        pair = {"without": model, "with": clone(model).set_params(**features)}
         without, given = compare(pair, data.interactions, metrics="ndcg@10", n_jobs=2).to_frame()["ndcg@10"]
-        row(f"`{model.__name__}`", without, given, f"{given / without:.3f}")
+        row(f"`{type(model).__name__}`", without, given, f"{given / without:.3f}")
 
 
 SECTIONS = {

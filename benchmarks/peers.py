@@ -4,6 +4,7 @@ from contextlib import redirect_stdout
 from io import StringIO
 
 import cornac
+import implicit.cpu.als
 import implicit.cpu.bpr
 import implicit.cpu.lmf
 import irspack
@@ -19,6 +20,20 @@ def implicit_bpr(matrix, epochs):
     model = implicit.cpu.bpr.BayesianPersonalizedRanking(FACTORS - 1, iterations=epochs, num_threads=1, random_state=0)
     model.fit(matrix, show_progress=False)
     return model
+
+
+def implicit_als(matrix, confidence, penalty, factors=128, epochs=15):
+    """Its factors. By default it gets as many as `SignedALS` has."""
+    model = implicit.cpu.als.AlternatingLeastSquares(
+        factors, penalty, confidence, iterations=epochs, num_threads=1, random_state=0
+    )
+    model.fit(matrix, show_progress=False)
+    return model.user_factors, model.item_factors
+
+
+def irspack_ease(matrix, penalty):
+    """Its scores."""
+    return (matrix @ irspack.DenseSLIMRecommender(matrix, penalty).learn().W).astype("float32")
 
 
 def implicit_logistic(matrix, epochs):

@@ -16,14 +16,14 @@ import numpy as np
 import recometrics
 
 import sklearn_rank
-from sklearn_rank import BPRMF, MF, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, RankFM
+from sklearn_rank import BPRMF, EASE, MF, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, RankFM, SignedALS
 from sklearn_rank.datasets import fetch_movielens
 from sklearn_rank.metrics import evaluate
 from sklearn_rank.model_selection import SignedShuffleSplit
 
 from . import peers
 from .data import features_of, movielens, rows_for
-from .timing import print_header, race, report
+from .timing import header, race, report
 
 EPOCHS = 20
 CUT = "ndcg precision recall map mrr hit_rate ni bottom_precision bottom_hit_rate item_degree coverage"
@@ -48,6 +48,37 @@ def bpr():
     )
     targets = {"rusket": 2.5, "implicit": 6}
     report("`BPRMF`, an epoch, per row", times.pop("ours"), times, targets, per=EPOCHS * len(data.train))
+
+
+def als():
+    likes, signed = movielens(signed=False), movielens(signed=True)
+    matrix, n_rows = likes.matrix(likes.train), len(likes.train)
+    features = features_of(fetch_movielens("1m"), ["genres", "year"])
+    times = race(
+        {
+            "likes": lambda: fit(SignedALS, likes.train, alpha=0.44),
+            "features": lambda: fit(SignedALS, likes.train, alpha=0.44, **features),
+            "signed": lambda: fit(SignedALS, signed.train, alpha=0.44),
+            "irspack": lambda: peers.irspack_als(matrix, EPOCHS),
+            "implicit": lambda: peers.implicit_als(matrix, 1.5, 30, peers.FACTORS, EPOCHS),
+        }
+    )
+    others, per = {name: times[name] for name in ("irspack", "implicit")}, EPOCHS * n_rows
+    report("`SignedALS`, an epoch, per row", times["likes"], others, {"irspack": 2}, per=per)
+    report("the same with features", times["features"], {"irspack": times["irspack"]}, {"irspack": 2}, per=per)
+    report("both halves, on signed rows", times["signed"], {"irspack": times["irspack"]}, {"irspack": 1}, per=per)
+
+    models = {alpha: SignedALS(alpha=alpha, n_threads=1, random_state=0) for alpha in ("auto", 0.44)}
+    times = race({alpha: partial(model.fit, likes.train) for alpha, model in models.items()})
+    report('`SignedALS(alpha="auto")`, a fit', times["auto"], {"a fixed alpha": times[0.44]}, {"a fixed alpha": 1 / 4})
+
+    times = race(
+        {
+            "ours": lambda: EASE(n_threads=1).fit(likes.train),
+            "irspack": irspack.DenseSLIMRecommender(matrix, 1000).learn,
+        }
+    )
+    report("`EASE`, a fit", times.pop("ours"), times, {"irspack": 2})
 
 
 def two_class():
@@ -173,7 +204,7 @@ def threads():
         report(f"{job}, two threads", times[2], {"one thread": times[1]}, {"one thread": 1.7})
 
 
-SECTIONS = [bpr, two_class, machines, all_pairs, ranking, splitting, threads]
+SECTIONS = [bpr, als, two_class, machines, all_pairs, ranking, splitting, threads]
 
 if __name__ == "__main__":
     known = {section.__name__: section for section in SECTIONS}
@@ -181,8 +212,8 @@ if __name__ == "__main__":
         sys.exit(f"Choose sections from: {' '.join(known)}")
     if os.environ.get("RAYON_NUM_THREADS") != "1":
         sys.exit("Run this with `make bench`, which holds every library to one thread.")
-    print(f"{platform.machine()}, {os.cpu_count()} cores, {sklearn_rank.instruction_set()} kernels\n")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, {sklearn_rank.instruction_set()} kernels")
     warnings.filterwarnings("ignore", "TCMF learns likes against dislikes")  # every row is a like here
-    print_header()
+    header("job", "ours", "against", "speed-up", "target")
     for name in sys.argv[1:] or known:
         known[name]()

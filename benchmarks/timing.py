@@ -23,10 +23,6 @@ def duration(seconds):
     return f"{float(f'{seconds / size:.3g}'):g} {unit}"
 
 
-def print_header():
-    print("| job | ours | against | speed-up | target |\n| --- | --- | --- | --- | --- |")
-
-
 def report(job, ours, others, targets, *, per=1):
     """A row for each of the others. A target is the least speed-up over that one."""
     for name, seconds in others.items():
@@ -34,4 +30,14 @@ def report(job, ours, others, targets, *, per=1):
         if name in targets:
             verdict = f"{targets[name]:.2g}x" + ("" if seconds / ours >= targets[name] else " MISSED")
         cells = [job, duration(ours / per), f"{name} {duration(seconds / per)}", f"{seconds / ours:.2f}x", verdict]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        row(*cells)
+
+
+def row(*cells):
+    print("| " + " | ".join(f"{cell:.4f}" if isinstance(cell, float) else cell for cell in cells) + " |", flush=True)
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))

@@ -7,8 +7,9 @@ from ._data.side_features import SideFeatures
 from ._data.tables import matrix_to_triples
 from ._kernels import instruction_set
 from ._models.bprmf import BPRMF
+from ._models.ease import EASE
 from ._models.fm import FM
-from ._models.functions import recommend
+from ._models.functions import explain, partial_fit, recommend, recommend_from, similar_items
 from ._models.gaucopt import GAUCOpt
 from ._models.logistic_mf import LogisticMF
 from ._models.mapbpr import MapBPR
@@ -16,6 +17,7 @@ from ._models.mf import MF
 from ._models.popularity import Popularity
 from ._models.prfm import PRFM
 from ._models.rankfm import RankFM
+from ._models.signed_als import SignedALS
 from ._models.smf import SMF
 from ._models.tcmf import TCMF
 from ._models.tcmf1 import TCMF1
@@ -24,6 +26,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "BPRMF",
+    "EASE",
     "FM",
     "MF",
     "PRFM",
@@ -38,10 +41,15 @@ __all__ = [
     "RankFM",
     "RatingsToSigns",
     "SideFeatures",
+    "SignedALS",
     "datasets",
+    "explain",
     "instruction_set",
     "matrix_to_triples",
     "metrics",
     "model_selection",
+    "partial_fit",
     "recommend",
+    "recommend_from",
+    "similar_items",
 ]

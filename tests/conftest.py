@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -25,6 +26,16 @@ def votes(world):
 def split(votes):
     train, test = next(SignedShuffleSplit(random_state=0).split(votes))
     return votes.iloc[train], votes.iloc[test]
+
+
+@pytest.fixture(scope="session")
+def groups():
+    """Even users like even items and dislike odd ones, and the other way round. Training and test rows."""
+    rng = np.random.default_rng(0)
+    pairs = np.argwhere(np.ones((120, 80)))
+    same = pairs.sum(axis=1) % 2 == 0
+    rows = rng.permutation(np.c_[pairs, np.where(same, 1, -1)][rng.random(len(pairs)) < np.where(same, 0.5, 0.1)])
+    return rows[600:], rows[:600]
 
 
 @pytest.fixture(scope="session")

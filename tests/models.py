@@ -4,12 +4,29 @@ import pytest
 from sklearn.base import clone
 
 import sklearn_rank
-from sklearn_rank import BPRMF, FM, MF, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, MapBPR, Popularity, RankFM
+from sklearn_rank import (
+    BPRMF,
+    EASE,
+    FM,
+    MF,
+    PRFM,
+    SMF,
+    TCMF,
+    TCMF1,
+    GAUCOpt,
+    LogisticMF,
+    MapBPR,
+    Popularity,
+    RankFM,
+    SignedALS,
+)
 
 SMALL = {"n_components": 10, "max_iter": 15, "random_state": 0}
 
 MODELS = {
     "Popularity": Popularity(),
+    "SignedALS": SignedALS(**SMALL, opinion_components=7),
+    "EASE": EASE(),
     "BPRMF": BPRMF(**SMALL),
     "MF": MF(**SMALL),
     "MapBPR": MapBPR(**SMALL),
@@ -41,3 +58,7 @@ def model_fixture(having="recommend"):
         return clone(MODELS[request.param])
 
     return fixture
+
+
+def train_longer(model):
+    return model.set_params(max_iter=30) if hasattr(model, "max_iter") else model

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.data import features_of, hold_out
-from sklearn_rank import BPRMF, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity, RankFM
+from sklearn_rank import BPRMF, EASE, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, Popularity, RankFM, SignedALS
 from sklearn_rank.datasets import fetch_movielens, fetch_wiki_vote, load_yelp
 from sklearn_rank.metrics import evaluate
 from sklearn_rank.model_selection import ColdStartSplit
@@ -18,6 +18,8 @@ def movielens(real_data):
 @pytest.mark.parametrize(
     ("model", "floors"),
     [
+        (SignedALS(dislike_cost=0), {"ndcg@10": 0.38}),
+        (SignedALS(dislike_cost=1), {"ndcg@10": 0.36, "neg_ni@10": -0.044, "gauc": 0.69}),
         (BPRMF(), {"ndcg@10": 0.31}),
         (TCMF1(), {"ndcg@10": 0.31}),
         (TCMF1(solver="sampled"), {"ndcg@10": 0.31}),
@@ -35,13 +37,17 @@ def test_signed_movielens(movielens, model, floors):
     assert all(found[name] >= floor for name, floor in floors.items()), found
 
 
-@pytest.mark.parametrize("cls", [BPRMF, TCMF1, LogisticMF, SMF])
+@pytest.mark.parametrize("cls", [SignedALS, BPRMF, TCMF1, LogisticMF, SMF])
 @pytest.mark.parametrize("folder", ["wiki-elec", "yelp"])
 def test_defaults_beat_popularity_on_sparse_data(real_data, folder, cls):
     path = real_data(folder)
     data = load_yelp(path) if folder == "yelp" else fetch_wiki_vote(download_if_missing=False)
     train, test, *_ = hold_out(data.interactions)
     assert cls(random_state=0).fit(train).score(test) > 1.15 * Popularity().fit(train).score(test)
+
+
+def test_ease(movielens):
+    assert EASE().fit(movielens.train).score(movielens.test) > 0.355
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +64,7 @@ def test_prfm_with_the_papers_features(small_movielens):
 
 
 @pytest.mark.filterwarnings("ignore:.*test users are unknown")
-@pytest.mark.parametrize("cls", [BPRMF, TCMF1, RankFM, PRFM])
+@pytest.mark.parametrize("cls", [SignedALS, BPRMF, TCMF1, RankFM, PRFM])
 @pytest.mark.parametrize(("side", "candidates", "gain"), [("user", "all", 1), ("item", "test", 3)])
 def test_cold_ids_beat_popularity(small_movielens, cls, side, candidates, gain):
     likes = small_movielens.interactions[["user", "item"]].to_numpy()

@@ -82,6 +82,9 @@ class OnPairs:
         signs = None if sparse.issparse(X) else np.where(np.arange(len(as_pairs(X))) % 4 == 3, -1, 1)
         return super().fit(as_pairs(X), signs, sample_weight)
 
+    def partial_fit(self, X, y=None):
+        return super().partial_fit(as_pairs(X))
+
     def predict(self, X):
         return super().predict(as_pairs(X))
 

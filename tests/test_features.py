@@ -20,20 +20,11 @@ from sklearn_rank.datasets import make_interactions
 from sklearn_rank.metrics import evaluate
 from sklearn_rank.model_selection import ColdStartSplit
 
-from .models import model_fixture
+from .models import model_fixture, train_longer
 from .test_contract import assert_same_lists
 
 model = model_fixture("item_features")
-
-
-@pytest.fixture(scope="module")
-def groups():
-    """Even users like even items and dislike odd ones, and the other way round. Training and test rows."""
-    rng = np.random.default_rng(0)
-    pairs = np.argwhere(np.ones((120, 80)))
-    same = pairs.sum(axis=1) % 2 == 0
-    rows = rng.permutation(np.c_[pairs, np.where(same, 1, -1)][rng.random(len(pairs)) < np.where(same, 0.5, 0.1)])
-    return rows[600:], rows[:600]
+iterative = model_fixture("max_iter")
 
 
 def parity(n_ids):
@@ -46,7 +37,7 @@ def with_features(model, users=None, items=None):
 
 def test_cold_ids_are_served_from_features_in_one_list_with_the_others(model, groups):
     rows = np.concatenate(groups)
-    model = with_features(model, parity(122), parity(84)).set_params(max_iter=30).fit(rows)
+    model = train_longer(with_features(model, parity(122), parity(84))).fit(rows)
     assert (len(model.users_), len(model.items_)) == (122, 84)
     lists = model.recommend([0, 1, 120, 121], k=42, exclude_seen=False)
     assert ((lists.user + lists.item) % 2 == 0).mean() > 0.95
@@ -80,7 +71,7 @@ def test_useless_features_do_no_harm(model, groups, kind):
         "noise": lambda n: rng.normal(size=(n, 50)),
         "unscaled": lambda n: np.c_[rng.integers(1950, 2020, n), 1e6 * rng.random(n) * (rng.random(n) < 0.5)],
     }[kind]
-    model.set_params(max_iter=30)
+    train_longer(model)
     plain, given = (evaluate(m.fit(train), test)["auc"] for m in (model, with_features(model, make(120), make(80))))
     assert plain > 0.75
     assert given > plain - 0.02
@@ -96,18 +87,19 @@ def test_ids_that_start_at_one_are_caught(model, votes):
             call([(0, 150)])
 
 
-def test_the_informative_feature_comes_first(model, groups):
+def test_the_informative_feature_comes_first(iterative, groups):
+    model = iterative
     table = pd.DataFrame({"id": range(80), "kind": ["even", "odd"] * 40, "noise": list("aabbcc") * 13 + ["a", "a"]})
     weights = with_features(model, items=SideFeatures(table, "id")).fit(groups[0]).feature_weights_
-    assert weights.columns.tolist() == ["side", "feature", "weight", "importance"]
+    assert weights.columns.tolist()[:4] == ["side", "feature", "weight", "importance"]
     assert sorted(weights.feature[:2]) == ["kind=even", "kind=odd"]
     assert model.fit(groups[0]).feature_weights_.empty
 
 
-def test_threads_warm_starts_and_pickling(model):
+def test_threads_warm_starts_and_pickling(iterative):
     data = make_interactions(900, 700, 170_000, random_state=0)
     rows = data.interactions.query("user > 9 and item > 9")
-    model = with_features(model, data.user_features, data.item_features).set_params(max_iter=2, n_threads=1)
+    model = with_features(iterative, data.user_features, data.item_features).set_params(max_iter=2, n_threads=1)
     threaded = clone(model).set_params(n_threads=5).fit(rows)
     assert_same_lists(pickle.loads(pickle.dumps(threaded)), clone(model).fit(rows))
     model.set_params(max_iter=1, warm_start=True).fit(rows).fit(rows)

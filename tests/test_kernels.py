@@ -295,3 +295,69 @@ def test_the_environment_forces_an_instruction_set(forced, expected):
     environment = os.environ | {"SKLEARN_RANK_SIMD": forced}
     result = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     assert expected in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 16), (200, 300, 48), (7, 600, 80)])
+def test_dense_product(load, rng, shape):
+    n_rows, depth, n_columns = shape
+    left, right, out = (
+        floats(rng, depth, n_rows).T,
+        floats(rng, depth, 96)[:, :n_columns],
+        floats(rng, n_rows, n_columns),
+    )
+    expected = out + left.astype(float) @ right
+    load("dense").multiply(left, right, out, True)
+    assert_allclose(out, expected, atol=1e-4)
+    load("dense").multiply(left, right, out, False)
+    assert_allclose(out, left.astype(float) @ right, atol=1e-4)
+
+
+@pytest.mark.parametrize("width", [8, 48, 104])
+@pytest.mark.parametrize("kind", ["squared", "logistic", "inertia"])
+def test_least_squares(load, rng, width, kind):
+    indptr = np.cumsum([0, 0, 1, 5, 32, 33, 250])
+    others, weights = codes(rng, 40, indptr[-1]), np.abs(floats(rng, indptr[-1]))
+    signs, scales, masses = rng.integers(-1, 2, indptr[-1], dtype=np.int8), (1.5, 0, 2), floats(rng, 6)
+    load("least_squares").masses(indptr, weights, signs, scales, masses)
+    table, offsets, priors, vectors = floats(rng, 40, width), floats(rng, 40), *floats(rng, 2, 6, width)
+    curvatures, spreads, penalties, inertias = (1 + np.abs(floats(rng, size)) for size in (width, width, 6, 6))
+    offsets, scaled = offsets if kind == "logistic" else None, weights * np.take(scales, signs + 1)
+    start, inertias = vectors.copy(), inertias if kind == "inertia" else None
+    arguments = indptr, others, weights, signs, scales, table, offsets, curvatures, spreads, penalties, inertias, priors
+    losses = [load("least_squares").solve(*arguments, 60, vectors) for _ in range(60 if kind == "logistic" else 1)]
+
+    expected_loss = 0
+    for row, at in enumerate(map(slice, indptr, indptr[1:])):
+        held = curvatures + (0 if inertias is None else inertias[row] * spreads)
+        pull = penalties[row] * priors[row] + (0 if inertias is None else held * start[row])
+        labels = () if offsets is None else (signs[at], offsets[others[at]])
+        x, loss = twins.row_minimum(table[others[at]].astype(float), scaled[at], held + penalties[row], pull, *labels)
+        assert masses[row] == pytest.approx(scaled[at].sum())
+        assert_allclose(vectors[row], x, atol=1e-3)
+        expected_loss += loss + (curvatures @ x**2 + penalties[row] * np.square(x - priors[row]).sum()) / 2
+    assert kind == "inertia" or losses[-1] == pytest.approx(expected_loss, rel=1e-3)
+    assert np.diff(losses).max(initial=0) < 1e-3
+
+
+def test_two_steps_keeps_the_order_below_zero(load, rng):
+    seen, logits = np.linspace(-2, 2, 640, dtype=np.float32).reshape(2, -1), floats(rng, 2, 320, scale=3)
+    scores, ordered = seen.copy(), seen.copy()
+    load("scoring").two_steps(scores, logits, 0.9, 0.2, 0.5)
+    assert_allclose(scores, twins.two_steps(seen.astype(float), logits, 0.9, 0.2, 0.5), rtol=1e-3, atol=1e-9)
+    load("scoring").two_steps(ordered, 0 * logits, 1, 0, 0)
+    assert (np.diff(ordered.ravel()) > 0).all()
+
+
+def test_item_weights(load, rng):
+    matrix = sparse.csr_array(floats(rng, 30, 20) * (rng.random((30, 20)) < 0.3))
+    gram, kernel = np.zeros((20, 20), dtype=np.float32), load("item_weights")
+    kernel.add_gram(*compressed(matrix.tocsc()), *compressed(matrix), 0, 20, gram)
+    assert_allclose(gram, np.tril((matrix.T @ matrix).toarray()), atol=1e-5)
+
+    weights, users, items = floats(rng, 20, 16), np.int32([4, -1, 29]), np.int32([15, 2, -1])
+    expected = (matrix @ weights)[users] * (users >= 0)[:, None]
+    rows, cells = floats(rng, 3, 64), floats(rng, 3)
+    kernel.score_rows(*compressed(matrix), weights, users, rows)
+    kernel.score_pairs(*compressed(matrix), weights, users, items, cells)
+    assert_allclose(rows[:, :16], expected, atol=1e-5)
+    assert_allclose(cells, [expected[0, 15], 0, 0], atol=1e-5)

@@ -111,7 +111,7 @@ def test_gaucopt_puts_dislikes_below_the_unknown(votes):
 def test_defaults_find_two_groups_in_tiny_dense_data(cls):
     pairs = np.argwhere(np.ones((12, 10)))
     rows, held_out = np.c_[pairs, 1 - 2 * (pairs.sum(axis=1) % 2)], pairs @ [7, 3] % 5 == 0
-    model = cls(random_state=0).fit(rows[~held_out])
+    model = cls(**{"random_state": 0} if hasattr(cls(), "random_state") else {}).fit(rows[~held_out])
     assert evaluate(model, rows[held_out], metrics="signed_auc") == {"signed_auc": 1}
 
 

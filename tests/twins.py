@@ -164,3 +164,24 @@ def numeric_gradient(loss, array, cells):
         slopes.append((higher - loss()) / 2e-6)
         array[cell] = value
     return np.array(slopes)
+
+
+def row_minimum(table, weights, diagonal, pull, signs=None, offsets=None):
+    """The x that minimises x . (diagonal * x) / 2 - pull . x plus the entries' losses, and those losses there."""
+    x = np.zeros(table.shape[1])
+    for _ in range(30):
+        if signs is None:
+            slopes, curvatures, losses = table @ x - 1, np.ones(len(table)), (table @ x - 1) ** 2 / 2
+        else:
+            logits = table @ x + offsets
+            chances = 1 / (1 + np.exp(-logits))
+            parts = chances - (signs > 0), chances * (1 - chances), np.logaddexp(0, -signs * logits)
+            slopes, curvatures, losses = (part * (signs != 0) for part in parts)
+        hessian = np.diag(diagonal) + (table.T * weights * curvatures) @ table
+        x -= np.linalg.solve(hessian, diagonal * x - pull + table.T @ (weights * slopes))
+    return x, weights @ losses
+
+
+def two_steps(seen, logits, slope, intercept, dislike_cost):
+    likes = 1 / (1 + np.exp(-slope * logits - intercept))
+    return ((seen + np.hypot(seen, 0.01)) / 2) ** 1.25 * (likes - dislike_cost * (1 - likes))

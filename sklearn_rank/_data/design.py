@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .ids import IdIndex
-from .side_features import RawFeatures
+from .side_features import RawFeatures, read_features
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,22 @@ class Design:
         places = {name: place for place, name in enumerate(self.names()[self.columns])}
         return np.array([places.get(name, -1) for name in other.names()[other.columns]], dtype=np.intp)
 
+    def read_more(self, given: Any, role: str) -> RawFeatures:
+        """Features that come after the fit, through its transformer."""
+        raw = read_features(given, role, "passthrough" if self.transformer is None else self.transformer)
+        if raw.by_position:
+            raise ValueError(
+                f"{role}_features that come after the fit must say which ids they describe. Pass "
+                "SideFeatures(matrix, ids=...) or SideFeatures(frame, id_column=...)."
+            )
+        names = raw.column_names, self.column_names
+        if raw.matrix.shape[1] != self.n_raw_columns or (all(names) and names[0] != names[1]):
+            raise ValueError(
+                f"{role}_features has the columns {names[0] or raw.matrix.shape[1]}, but the model was fitted on "
+                f"{names[1] or self.n_raw_columns}. Pass the same columns, in the same order."
+            )
+        return raw
+
     def rows_of(self, raw: RawFeatures, ids: IdIndex) -> sparse.csr_array:
         """The scaled features of some ids; empty for those that have none."""
         scaled = _select_columns(raw.matrix, self.columns)
@@ -47,7 +63,7 @@ class Design:
             offsets = sparse.csr_array((self.centres[centred], centred, [0, len(centred)]), (1, len(self.columns)))
             scaled = scaled - sparse.csr_array((np.diff(raw.matrix.indptr) > 0)[:, None].astype(float)) @ offsets
         scaled.data /= self.scales[scaled.indices]
-        return rows_at(scaled.astype(np.float32), raw.ids.locate(ids))
+        return rows_at(scaled.astype(np.float32).sorted_indices(), raw.ids.locate(ids))
 
     def require_rows_for(self, ids: IdIndex) -> None:
         """Refuse ids that a matrix given by position cannot describe."""
@@ -64,9 +80,17 @@ class Design:
 
 def rows_at(matrix: sparse.csr_array, rows: NDArray[Any]) -> sparse.csr_array:
     """Some rows of a matrix, in which -1 gives an empty one."""
-    indptr = np.append(matrix.indptr, matrix.indptr[-1])
-    padded = sparse.csr_array((matrix.data, matrix.indices, indptr), (matrix.shape[0] + 1, matrix.shape[1]))
-    return padded[rows].sorted_indices()
+    indptr, cells = cells_of_rows(matrix.indptr, rows)
+    return sparse.csr_array((matrix.data[cells], matrix.indices[cells], indptr), (len(rows), matrix.shape[1]))
+
+
+def cells_of_rows(indptr: NDArray[Any], rows: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Where some compressed rows would start on their own, and where their cells are now. Row -1 is empty."""
+    starts = indptr[rows]
+    sizes = np.where(rows >= 0, indptr[rows + 1] - starts, 0)
+    bounds = np.zeros(len(rows) + 1, dtype=np.int64)
+    np.cumsum(sizes, out=bounds[1:])
+    return bounds, np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
 
 
 def fit_design(raw: RawFeatures, with_history: IdIndex) -> tuple[Design, IdIndex]:

@@ -32,6 +32,8 @@ class IdIndex:
 
     def locate(self, other: "IdIndex") -> Codes:
         """The code here of each id in `other`, or -1."""
+        if other is self:
+            return np.arange(len(self), dtype=np.int32)
         if not len(other) or not len(self):
             return np.full(len(other), -1, dtype=np.int32)
         if other.is_text != self.is_text:
@@ -51,13 +53,20 @@ class IdIndex:
         new = other.ids[self.locate(other) < 0]
         if not len(new):
             return self
-        ids = np.concatenate([self.ids.astype(object), new.astype(object)])
-        if (
+        if not len(self):
+            return other
+        fits = self.is_text or (
             self.ids.dtype != object
             and (limits := np.iinfo(self.ids.dtype)).min <= new.item(0) <= new.item(-1) <= limits.max
-        ):
-            ids = ids.astype(self.ids.dtype)
-        return encode(ids, self.role)[0]
+        )
+        if not fits:
+            return encode(np.concatenate([self.ids.astype(object), new.astype(object)]), self.role)[0]
+        new = new.astype(self.ids.dtype)
+        return IdIndex(np.insert(self.ids, self.ids.searchsorted(new), new), self.role)
+
+    def take(self, codes: NDArray[Any]) -> "IdIndex":
+        """Some of the ids, by ascending codes or a mask."""
+        return IdIndex(self.ids[codes], self.role)
 
     def find(self, ids: Any) -> Codes:
         """The code of each of some raw ids, or -1."""

@@ -37,6 +37,9 @@ class Interactions:
         """Which users, and which items, came with rows rather than with features alone."""
         return self._warm or (np.ones(len(self.users), dtype=bool), np.ones(len(self.items), dtype=bool))
 
+    def is_warm(self, side: int, codes: NDArray[Any]) -> NDArray[np.bool_]:
+        return self._warm[side][codes] if self._warm else np.ones(len(codes), dtype=bool)
+
     @property
     def n_warm(self) -> tuple[int, int]:
         users, items = self.warm
@@ -66,12 +69,36 @@ class Interactions:
         return Interactions(users, items, np.r_[0, np.cumsum(degrees)], codes, self.signs, self.weights, _warm=warm)
 
     def require_described(self, users: IdIndex, items: IdIndex) -> None:
-        for design, ids in zip(self.designs, (users, items), strict=True):
-            if design:
-                design.require_rows_for(ids)
+        for design, known, ids in zip(self.designs, (self.users, self.items), (users, items), strict=True):
+            if design and design.n_positions is not None:
+                design.require_rows_for(ids.take(known.locate(ids) < 0))
+
+    def within_items(self, items: IdIndex) -> "Interactions":
+        """The pairs whose item is among these, with these as the items."""
+        codes = items.locate(self.items)[self.item_codes]
+        return replace(self, items=items, item_codes=codes).select(codes >= 0)
+
+    def without_cold(self) -> "Interactions":
+        """The same pairs, in a matrix of only the ids with history."""
+        users, items = self.warm
+        if users.all() and items.all():
+            return self
+        of_users, of_items = (
+            design and replace(design, matrix=design.matrix[np.flatnonzero(warm)])
+            for design, warm in zip(self.designs, self.warm, strict=True)
+        )
+        indptr, codes = np.r_[0, self.indptr[1:][users]], (np.cumsum(items, dtype=np.int32) - 1).take(self.item_codes)
+        ids = self.users.take(users), self.items.take(items)
+        return Interactions(*ids, indptr, codes, self.signs, self.weights, (of_users, of_items))
 
     def user_codes(self) -> Codes:
         return np.repeat(np.arange(len(self.users), dtype=np.int32), np.diff(self.indptr))
+
+    def all_weights(self) -> NDArray[np.float32]:
+        return np.ones(len(self), dtype=np.float32) if self.weights is None else self.weights
+
+    def mean_weight(self) -> float:
+        return 1.0 if self.weights is None else float(self.weights.mean(dtype=np.float64))
 
     def signed_weights(self) -> NDArray[np.float32]:
         return self.signs.astype(np.float32) if self.weights is None else self.signs * self.weights
@@ -79,6 +106,10 @@ class Interactions:
     @cached_property
     def item_degrees(self) -> NDArray[np.intp]:
         return np.bincount(self.item_codes, minlength=len(self.items))
+
+    @property
+    def degrees(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        return np.diff(self.indptr), self.item_degrees
 
     @cached_property
     def item_likes(self) -> NDArray[np.float32]:
@@ -139,17 +170,26 @@ def held_out_interactions(table: Table) -> Interactions:
     return collect(table.users, table.items, read_signs(table))
 
 
-def training_interactions(table: Table, sample_weight: Any = None) -> Interactions:
+def weighted_rows(table: Table, sample_weight: Any) -> tuple[Table, NDArray[np.float32] | None]:
+    """The rows that have any weight, and their weights."""
     weights = None if sample_weight is None else _read_weights(sample_weight, len(table))
-    if weights is not None and not weights.all():
-        if not weights.any():
-            raise ValueError("Every sample_weight is zero, which leaves no rows. Give some a positive weight.")
-        table, weights = table.take(weights > 0), weights[weights > 0]
+    if weights is None or weights.all():
+        return table, weights
+    return table.take(weights > 0), weights[weights > 0]
+
+
+def training_interactions(given: Table, sample_weight: Any = None) -> Interactions:
+    table, weights = weighted_rows(given, sample_weight)
+    if len(given) and not len(table):
+        raise ValueError("Every sample_weight is zero, which leaves no rows. Give some a positive weight.")
     if not len(table):
         raise ValueError("There are no rows to fit (0 samples). Pass at least one like.")
     signs = read_signs(table)
     refuse_zeros_and_ones(signs)
-    interactions = collect(table.users, table.items, signs, weights)
+    return require_likes(collect(table.users, table.items, signs, weights))
+
+
+def require_likes(interactions: Interactions) -> Interactions:
     if interactions.signs.max() < 1:
         raise ValueError(
             "There is no like among the rows, so nothing can be recommended. Mark likes with 1 or True; "

@@ -38,6 +38,10 @@ def _number(description: str, accepts: Callable[[float], bool]) -> Rule:
     return Rule(description, lambda v: isinstance(v, Real) and math.isfinite(v) and accepts(float(v)))
 
 
+def between(low: float, high: float) -> Rule:
+    return _number(f"a number from {low} to {high}", lambda v: low <= v <= high)
+
+
 FINITE = _number("a finite number", lambda v: True)
 POSITIVE = _number("a positive number", lambda v: v > 0)
 NOT_NEGATIVE = _number("a number of at least 0", lambda v: v >= 0)

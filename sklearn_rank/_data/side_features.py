@@ -81,15 +81,15 @@ def read_features(given: Any, role: str, fitted_transformer: Any = None) -> RawF
 
     order = np.argsort(codes, kind="stable")
     table, transformer = take_rows(table, order), fitted_transformer
-    if transformer is not None:
+    if transformer is None:
+        transformer = FeatureEncoder() if spec.transformer is None and frame is not None else spec.transformer
+    if transformer is None or (isinstance(transformer, str) and transformer == "passthrough"):
+        transformer = None
+    elif fitted_transformer is None:
+        transformer = clone(transformer)
+        table = transformer.fit_transform(table)
+    else:
         table = transformer.transform(table)
-    elif spec.transformer is not None or frame is not None:
-        transformer = FeatureEncoder() if spec.transformer is None else spec.transformer
-        if not isinstance(transformer, str) or transformer != "passthrough":
-            transformer = clone(transformer)
-            table = transformer.fit_transform(table)
-        else:
-            transformer = None
     names = list(table.columns) if hasattr(table, "columns") else None
     matrix = _finite_numbers(table, index.ids[codes[order]], name)
     return RawFeatures(index, _merged(matrix, codes[order], len(index)), transformer, names, by_position)

@@ -35,7 +35,10 @@ def instruction_set() -> str:
 __all__ = [
     "adagrad",
     "all_pairs",
+    "dense",
+    "item_weights",
     "layout",
+    "least_squares",
     "machine",
     "pairwise",
     "pointwise",
@@ -47,6 +50,21 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from . import adagrad, all_pairs, layout, machine, pairwise, pointwise, ranking, ridge, rivals, sampling, scoring
+    from . import (
+        adagrad,
+        all_pairs,
+        dense,
+        item_weights,
+        layout,
+        least_squares,
+        machine,
+        pairwise,
+        pointwise,
+        ranking,
+        ridge,
+        rivals,
+        sampling,
+        scoring,
+    )
 else:
     globals().update({kernel: load(kernel, INSTRUCTIONS) for kernel in __all__})

@@ -10,3 +10,10 @@ def score_pairs(user_vectors: Floats, item_vectors: Floats, users: Indices, item
 
 def net_preference(like_logits: Floats, dislike_logits: Floats, dislike_cost: float) -> None:
     """Overwrite the like logits with P(like) - dislike_cost * P(dislike). Rows are a multiple of N_LANES."""
+
+def two_steps(seen: Floats, like_logits: Floats, slope: float, intercept: float, dislike_cost: float) -> None:
+    """Overwrite each seen score s with P(seen) * (P(like) - dislike_cost * P(dislike)).
+
+    P(seen) is ((s + sqrt(s^2 + 0.01^2)) / 2)^1.25, and P(like) is sigmoid(slope * logit + intercept). Rows are a
+    multiple of N_LANES.
+    """

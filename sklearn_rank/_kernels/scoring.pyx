@@ -8,6 +8,8 @@ from sklearn_rank._kernels.simd cimport *
 
 N_LANES = LANES
 
+cdef float SOFTNESS = 0.01
+
 
 def score_rows(const float[:, ::1] user_vectors, const float[:, :, ::1] item_panels, float[:, ::1] scores_out):
     cdef Py_ssize_t panel, depth = item_panels.shape[1], width = item_panels.shape[2]
@@ -53,4 +55,23 @@ def net_preference(float[:, ::1] like_logits, const float[:, ::1] dislike_logits
                 logits[0], logits[1] = vec_load(&like_logits[row, at]), vec_load(&dislike_logits[row, at])
                 softmax_loss(2, logits, vec_of(1), nothing, chances)
                 vec_store(&like_logits[row, at], vec_fma(vec_of(-dislike_cost), chances[1], chances[0]))
+                at += LANES
+
+
+def two_steps(float[:, ::1] seen, const float[:, ::1] like_logits, float slope, float intercept, float dislike_cost):
+    cdef vec score, size, chance, logit, nothing = vec_of(0)
+    cdef Py_ssize_t row, at
+    with nogil:
+        for row in range(seen.shape[0]):
+            at = 0
+            while at < seen.shape[1]:
+                # A hyperbola from 0 to the score. This form of it keeps its digits, and so the order, below 0.
+                score = vec_load(&seen[row, at])
+                size = vec_max(score, vec_sub(nothing, score))
+                size = vec_add(size, vec_sqrt(vec_fma(score, score, vec_of(SOFTNESS * SOFTNESS))))
+                score = vec_add(vec_max(nothing, score), vec_div(vec_of(SOFTNESS * SOFTNESS / 2), size))
+                logit = vec_fma(vec_load(&like_logits[row, at]), vec_of(slope), vec_of(intercept))
+                softmax_loss(1, &logit, vec_of(1 + dislike_cost), &nothing, &chance)
+                chance = vec_sub(chance, vec_of(dislike_cost))
+                vec_store(&seen[row, at], vec_mul(vec_mul(score, vec_sqrt(vec_sqrt(score))), chance))
                 at += LANES

@@ -54,6 +54,15 @@ typedef __m128 vec;
 #define vec_greater(a, b) OP(and_ps)(GREATER(a, b), vec_of(1))
 #endif
 
+#if LANES == 8
+static inline void store_four_sums(float *out, const vec *a) {
+    vec low = _mm256_add_ps(_mm256_unpacklo_ps(a[0], a[1]), _mm256_unpackhi_ps(a[0], a[1]));
+    vec high = _mm256_add_ps(_mm256_unpacklo_ps(a[2], a[3]), _mm256_unpackhi_ps(a[2], a[3]));
+    vec all = _mm256_add_ps(_mm256_shuffle_ps(low, high, 0x44), _mm256_shuffle_ps(low, high, 0xEE));
+    _mm_storeu_ps(out, _mm_add_ps(_mm256_castps256_ps128(all), _mm256_extractf128_ps(all, 1)));
+}
+#endif
+
 #define vec_of OP(set1_ps)
 #define vec_load OP(loadu_ps)
 #define vec_store OP(storeu_ps)
@@ -110,6 +119,10 @@ static inline vec vec_tally(vec counts, vec a, vec b) {
 #define prefetch(address) ((void)(address))
 #define flush_denormals() 0u
 #define restore_denormals(before) ((void)(before))
+#endif
+
+#if LANES != 8
+static inline void store_four_sums(float *out, const vec *a) { for (int i = 0; i < 4; i++) out[i] = vec_sum(a[i]); }
 #endif
 
 #ifdef _MSC_VER

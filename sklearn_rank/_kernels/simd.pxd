@@ -18,6 +18,7 @@ cdef extern from "simd.h" nogil:
     vec vec_tally(vec counts, vec a, vec b)  # adds 1 where a > b, to lanes that hold int32
     vec vec_to_exponent(vec a)  # shifts the lowest bits into the exponent
     float vec_sum(vec a)
+    void store_four_sums(float* out, const vec* four)
 
     int lowest_bit(unsigned bits)
     void prefetch(const void* address)

@@ -72,7 +72,9 @@ class BPRMF(PriorMeanModel):
     ) -> None:
         store_parameters(self, locals())
 
-    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> PairwiseSolver:
+    def _solver(
+        self, interactions: Interactions, start: Factors, rng: np.random.Generator, **chosen: Any
+    ) -> PairwiseSolver:
         settings = PairwiseSettings(
             rate=self.learning_rate,
             user_alpha=self.alpha,

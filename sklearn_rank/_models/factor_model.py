@@ -1,25 +1,74 @@
 """The base classes of the models that rank by dot products."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from .._data.ids import as_column
 from .._data.interactions import Interactions
 from .._kernels.memory import Floats, Indices
+from .._ranking.lists import find_known
+from .._ranking.scores import ScoreBlock
 from .factors import Factors, carry_over, random_factors
 from .feature_weights import feature_weights
+from .live.stack import Snapshot, Stack, State
 from .solvers.tables import GridSolver
 from .training import IterativeRecommender, Solver
 
 
-class FactorAttributes(ABC):
-    """The public view of a model's fitted factors."""
+class FactorAttributes(IterativeRecommender[State]):
+    """The public view of a model's factors: those of its first part, where it has several."""
 
     @property
-    @abstractmethod
-    def _factors(self) -> Factors: ...
+    def _factors(self) -> Factors:
+        return self._state.parts[0]
+
+    def _tables(self, state: State) -> tuple[Floats, Floats]:
+        products = state.parts[0].logits[0]
+        return products.user_vectors, products.item_vectors
+
+    def _similarity(self, stack: Stack[State]) -> ScoreBlock:
+        return stack.latest.state.parts[0].cosines.block
+
+    def user_vectors(self, users: Any = None) -> pd.DataFrame:
+        """Vectors by raw id. A user's dot product with a row of `item_vectors` is the pair's score, biases included.
+
+        For a model with probabilities that is the like's logit, and for `SignedALS` the score of its seen half.
+
+        Parameters
+        ----------
+        users : id or list of ids, optional
+            By default, every user of the model.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by id.
+        """
+        users = None if users is None else as_column(users, "user")
+        return self._vectors(self._stack.covering(users), 0, users)
+
+    def item_vectors(self, items: Any = None) -> pd.DataFrame:
+        """The items' counterpart of `user_vectors`.
+
+        Parameters
+        ----------
+        items : id or list of ids, optional
+            By default, every item of the model.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by id.
+        """
+        return self._vectors(self._stack.latest, 1, items)
+
+    def _vectors(self, snapshot: Snapshot[State], side: int, ids: Any) -> pd.DataFrame:
+        known = (snapshot.history.users, snapshot.history.items)[side]
+        codes = find_known(known, ids)
+        return pd.DataFrame(self._tables(snapshot.state)[side][codes], pd.Index(known.ids[codes], name=known.role))
 
     @property
     def user_factors_(self) -> Floats:
@@ -38,11 +87,12 @@ class FactorAttributes(ABC):
         return self._factors.items.biases[:, 0] + self._factors.intercepts[0]
 
 
-class FactorModel(FactorAttributes, IterativeRecommender[Factors]):
+class FactorModel(FactorAttributes[Factors]):
     """A model that ranks by the logit of its first head, unless it says otherwise."""
 
     n_components: int
     init_scale: float
+    learning_rate: Any
     feature_alpha: Any
 
     def _intercepts(self, interactions: Interactions) -> Floats:
@@ -56,19 +106,15 @@ class FactorModel(FactorAttributes, IterativeRecommender[Factors]):
         fresh = random_factors(interactions, intercepts, self.n_components, self.init_scale, feature_scale, rng)
         return carry_over(fresh, interactions, self._state, self._history) if self._continues() else fresh
 
-    def _score_pairs(self, users: Indices, items: Indices) -> Floats:
-        return self._state.logits[0].pairs(users, items)
+    def _score_pairs(self, state: Factors, users: Indices, items: Indices) -> Floats:
+        return state.logits[0].pairs(users, items)
 
-    def _score_state(self, state: Factors, users: Indices, out: Floats) -> None:
+    def _score_block(self, state: Factors, users: Indices, out: Floats) -> None:
         state.logits[0].block(users, out)
 
     @property
-    def _factors(self) -> Factors:
-        return self._fitted
-
-    @property
     def feature_weights_(self) -> pd.DataFrame:
-        return feature_weights(self._fitted, self._history)
+        return feature_weights(self._state, self._history)
 
 
 class PriorMeanModel(FactorModel):
@@ -77,11 +123,13 @@ class PriorMeanModel(FactorModel):
     _shrinks_to_features: ClassVar[bool] = True
 
     @abstractmethod
-    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> GridSolver[Any]:
+    def _solver(
+        self, interactions: Interactions, start: Factors, rng: np.random.Generator, **chosen: Any
+    ) -> GridSolver[Any]:
         """The optimiser of the model's objective."""
 
-    def _start(self, interactions: Interactions, rng: np.random.Generator) -> Solver[Factors]:
+    def _start(self, interactions: Interactions, rng: np.random.Generator, **chosen: Any) -> Solver[Factors]:
         start = self._starting_factors(interactions, rng)
-        solver = self._solver(interactions, start, rng)
+        solver = self._solver(interactions, start, rng, **chosen)
         solver.use_features(interactions, start, self.feature_alpha if self._shrinks_to_features else np.inf)
         return solver

@@ -1,10 +1,12 @@
 """The parameters of a factor model."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from .._data.design import Design
@@ -27,6 +29,22 @@ class Side(NamedTuple):
     def of(cls, vectors: Floats, biases: Floats | None = None) -> "Side":
         biases = np.zeros(vectors.shape[:2], dtype=np.float32) if biases is None else biases
         return cls(vectors, biases, np.zeros((*biases.shape, 1), dtype=np.float32))
+
+    def take(self, rows: NDArray[Any]) -> "Side":
+        """Some rows, in which -1 gives zeros."""
+        side = Side(*(array[rows] if len(array) else np.zeros((len(rows), *array.shape[1:]), "f") for array in self))
+        for array in side:
+            array[rows < 0] = 0
+        return side
+
+    def flat(self) -> Floats:
+        """A row for each id: its vectors, then its biases."""
+        n_rows, n_heads, n_components = self.vectors.shape
+        return np.hstack([self.vectors.reshape(n_rows, n_heads * n_components), self.biases])
+
+    def with_flat(self, rows: Floats) -> "Side":
+        n_heads = self.biases.shape[1]
+        return Side(rows[:, :-n_heads].reshape(self.vectors.shape), rows[:, -n_heads:], self.squares)
 
     def copy_from(self, other: "Side") -> None:
         self.vectors[:], self.biases[:] = other.vectors, other.biases
@@ -55,18 +73,46 @@ class Factors:
     def __reduce__(self) -> tuple[Any, ...]:
         return Factors, (self.users, self.items, self.intercepts, self.features)
 
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.users, self.items
+
+    @property
+    def parts(self) -> tuple["Factors", ...]:
+        return (self,)
+
+    def with_parts(self, parts: Sequence["Factors"], history: Interactions) -> "Factors":
+        return parts[0]
+
+    def with_users(self, users: Side) -> "Factors":
+        """For other users, without laying out the items again."""
+        factors, table = replace(self, users=users), _table(users, 0, -2, 0)
+        vars(factors)["logits"] = [head.with_users(table) for head in self.logits]
+        return factors
+
     @cached_property
     def logits(self) -> list[DotProducts]:
-        """For each head. Biases become two more columns, and a last row of zeros is the prior."""
+        """For each head."""
+        users = _table(self.users, 0, -2, 0)
+        return [DotProducts(users, _table(self.items, head, -1, value)) for head, value in enumerate(self.intercepts)]
 
-        def table(side: Side, head: int, bias_column: int, intercept: float) -> Floats:
-            rows = np.zeros((len(side.vectors) + 1, side.vectors.shape[2] + 2), dtype=np.float32)
-            rows[:-1, :-2], rows[:, -2:] = side.vectors[:, head], 1
-            rows[:, bias_column] = np.append(side.biases[:, head], 0) + intercept
-            return rows
+    @cached_property
+    def cosines(self) -> DotProducts:
+        """Between items."""
+        directions = np.pad(unit_rows(self.items.vectors[:, 0]), ((0, 1), (0, 0)))
+        return DotProducts(directions, directions)
 
-        users = table(self.users, 0, -2, 0)
-        return [DotProducts(users, table(self.items, head, -1, value)) for head, value in enumerate(self.intercepts)]
+
+def _table(side: Side, head: int, bias_column: int, intercept: float) -> Floats:
+    """Biases become two more columns, and a last row of zeros is the prior."""
+    rows = np.zeros((len(side.vectors) + 1, side.vectors.shape[2] + 2), dtype=np.float32)
+    rows[:-1, :-2], rows[:, -2:] = side.vectors[:, head], 1
+    rows[:, bias_column] = np.append(side.biases[:, head], 0) + intercept
+    return rows
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    return vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors).clip(1e-30))[:, None]
 
 
 def is_bounded(*tables: Floats) -> bool:
@@ -98,18 +144,19 @@ def random_factors(
     return Factors(users, items, intercepts, (of_users, of_items))
 
 
-def carry_over(fresh: Factors, interactions: Interactions, fitted: Factors, history: Interactions) -> Factors:
+def carry_over(
+    fresh: Factors, interactions: Interactions, fitted: Factors, history: Interactions, name: str = "n_components"
+) -> Factors:
     """The fitted rows for the ids and features that have them, and fresh rows for the others."""
     before, now = fitted.users.vectors.shape[2], fresh.users.vectors.shape[2]
     if before != now:
         raise ValueError(
-            f"warm_start cannot change n_components from {before} to {now}. Set it back, or set warm_start=False."
+            f"warm_start cannot change {name} from {before} to {now}. Set it back, or set warm_start=False."
         )
 
     def merged(new: Side, old: Side, rows: Any) -> Side:
-        side = new._replace(squares=np.zeros((len(rows), *old.squares.shape[1:]), dtype=np.float32))
-        for into, source in zip(side, old, strict=True):
-            into[rows >= 0] = source[rows[rows >= 0]]
+        side, fresh = old.take(rows), rows < 0
+        side.vectors[fresh], side.biases[fresh] = new.vectors[fresh], new.biases[fresh]
         return side
 
     def by_id(new: Side, old: Side, ids: IdIndex, old_ids: IdIndex, was_warm: Any) -> Side:

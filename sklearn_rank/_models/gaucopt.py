@@ -61,7 +61,12 @@ class GAUCOpt(PriorMeanModel):
     ) -> None:
         store_parameters(self, locals())
 
-    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> PairwiseSolver:
+    def _learned_signs(self) -> tuple[int, ...]:
+        return -1, 1
+
+    def _solver(
+        self, interactions: Interactions, start: Factors, rng: np.random.Generator, **chosen: Any
+    ) -> PairwiseSolver:
         settings = PairwiseSettings(
             self.learning_rate,
             self.alpha,

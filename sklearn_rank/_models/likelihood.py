@@ -45,9 +45,13 @@ class LikelihoodModel(PriorMeanModel):
         """The masses and targets of rated pairs, as `Likelihood` defines them."""
 
     def _learn(self, interactions: Interactions, validation: Interactions | None) -> dict[str, Any]:
-        fitted = super()._learn(interactions, validation)
-        settings = {"alpha_": self._alpha(interactions), "solver_": self._solver_name(interactions)}
-        return fitted | settings | {"classes_": np.sort(self._outcomes)}
+        return super()._learn(interactions, validation) | {"classes_": np.sort(self._outcomes)}
+
+    def _choose(self, interactions: Interactions, rng: np.random.Generator) -> dict[str, Any]:
+        return {"alpha": self._alpha(interactions), "solver": self._solver_name(interactions)}
+
+    def _learned_signs(self) -> tuple[int, ...]:
+        return (-1, 1) if -1 in (*self._outcomes, getattr(self, "dislike_feedback", None)) else (1,)
 
     def _alpha(self, interactions: Interactions) -> float:
         """L2 on both tables removes each component whose singular value is under alpha. "auto" sets that
@@ -62,10 +66,6 @@ class LikelihoodModel(PriorMeanModel):
             energy = np.square(masses).sum(dtype=np.float64)
         sizes = np.count_nonzero(np.diff(interactions.indptr)), np.count_nonzero(interactions.item_degrees)
         return self._noise_multiple * float(np.sqrt(energy / np.array(sizes)).sum())
-
-    def _rate(self, interactions: Interactions) -> float:
-        rate = self.learning_rate
-        return _AUTO_RATES[self._solver_name(interactions)] if isinstance(rate, str) else rate
 
     def _solver_name(self, interactions: Interactions) -> str:
         if self.solver != "auto":
@@ -89,10 +89,13 @@ class LikelihoodModel(PriorMeanModel):
         """So that the penalties shrink toward the base rates."""
         return self._base_log_odds(interactions) * np.float32(self.fit_intercept)
 
-    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> GridSolver[Any]:
-        likelihood = Likelihood(self._terms, self._all_pairs, self._alpha(interactions), self.bias_alpha)
-        problem = interactions.select(interactions.signs != 0), start, likelihood, self._rate(interactions)
-        match self._solver_name(interactions):
+    def _solver(
+        self, interactions: Interactions, start: Factors, rng: np.random.Generator, **chosen: Any
+    ) -> GridSolver[Any]:
+        likelihood = Likelihood(self._terms, self._all_pairs, chosen["alpha"], self.bias_alpha)
+        rate = _AUTO_RATES[chosen["solver"]] if isinstance(self.learning_rate, str) else self.learning_rate
+        problem = interactions.select(interactions.signs != 0), start, likelihood, rate
+        match chosen["solver"]:
             case "exact":
                 return BatchSolver(*problem, rng)
             case "alternating":
@@ -114,6 +117,6 @@ class LikelihoodModel(PriorMeanModel):
         """
         return self._probabilities(*self._codes(X))
 
-    def _probabilities(self, users: Indices, items: Indices) -> NDArray[np.float64]:
-        logits = np.array([*(head.pairs(users, items) for head in self._state.logits), np.zeros(len(users))])
+    def _probabilities(self, state: Factors, users: Indices, items: Indices) -> NDArray[np.float64]:
+        logits = np.array([*(head.pairs(users, items) for head in state.logits), np.zeros(len(users))])
         return softmax(logits[np.argsort(self._outcomes)], axis=0).T

@@ -33,7 +33,7 @@ class MachineModel(FactorModel):
     def _alpha(self) -> float:
         return float(self.alpha)
 
-    def _start(self, interactions: Interactions, rng: np.random.Generator) -> Solver[Factors]:
+    def _start(self, interactions: Interactions, rng: np.random.Generator, **chosen: Any) -> Solver[Factors]:
         # Beside ids, features start at zero, and so add no noise before they have learned something.
         start = self._starting_factors(interactions, rng, feature_scale=0 if self.use_ids else self.init_scale)
         if self._continues():

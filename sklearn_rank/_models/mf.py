@@ -70,6 +70,8 @@ class MF(PriorMeanModel):
     def _intercepts(self, interactions: Interactions) -> Floats:
         return np.full(1, 0.5, dtype=np.float32)
 
-    def _solver(self, interactions: Interactions, start: Factors, rng: np.random.Generator) -> SquaredErrorSolver:
+    def _solver(
+        self, interactions: Interactions, start: Factors, rng: np.random.Generator, **chosen: Any
+    ) -> SquaredErrorSolver:
         likes = interactions.select(interactions.signs > 0)
         return SquaredErrorSolver(likes, start, self.learning_rate, self.alpha, self.bias_alpha, rng)

@@ -6,19 +6,20 @@ import pandas as pd
 
 from .._data.interactions import Interactions
 from .._kernels.memory import Floats, Indices
+from .._ranking.scores import ScoreBlock
 from . import losses
 from .base import store_parameters
 from .docstrings import with_shared_entries
 from .factor_model import FactorAttributes
-from .factors import Factors, carry_over, random_factors
+from .factors import carry_over, random_factors
 from .feature_weights import feature_weights
+from .live.stack import Stack
 from .solvers.coupled import CoupledFactors, CoupledSolver
 from .solvers.machine import MachineSettings
-from .training import IterativeRecommender
 
 
 @with_shared_entries
-class PRFM(FactorAttributes, IterativeRecommender[CoupledFactors]):
+class PRFM(FactorAttributes[CoupledFactors]):
     """Pairwise ranking factorization machine: latent factors, coupled to a regression on features.
 
     With y = user vector . item vector, and m a factorization machine on the pair's features, each like p and
@@ -110,7 +111,7 @@ class PRFM(FactorAttributes, IterativeRecommender[CoupledFactors]):
     ) -> None:
         store_parameters(self, locals())
 
-    def _start(self, interactions: Interactions, rng: np.random.Generator) -> CoupledSolver:
+    def _start(self, interactions: Interactions, rng: np.random.Generator, **chosen: Any) -> CoupledSolver:
         shape, scale = (np.zeros(1, dtype=np.float32), self.n_components), self.init_scale
         latent = replace(random_factors(interactions, *shape, scale, 0, rng), features=(None, None))
         machine = random_factors(interactions, *shape, scale, 0 if self.use_ids else scale, rng)
@@ -140,20 +141,23 @@ class PRFM(FactorAttributes, IterativeRecommender[CoupledFactors]):
         regression, errors = losses.squared_error(machine, latent, weights)
         return ranking + self.coupling * regression, [slopes - np.float32(self.coupling) * errors, errors]
 
-    def _score_pairs(self, users: Indices, items: Indices) -> Floats:
-        return self._state.pairs(users, items)
+    def _score_pairs(self, state: CoupledFactors, users: Indices, items: Indices) -> Floats:
+        return state.pairs(users, items)
 
-    def _score_state(self, state: CoupledFactors, users: Indices, out: Floats) -> None:
+    def _score_block(self, state: CoupledFactors, users: Indices, out: Floats) -> None:
         state.block(users, out)
 
-    @property
-    def _factors(self) -> Factors:
-        return self._fitted.latent
+    def _tables(self, state: CoupledFactors) -> tuple[Floats, Floats]:
+        return state.tables()
+
+    def _similarity(self, stack: Stack[CoupledFactors]) -> ScoreBlock:
+        state = stack.latest.state  # only the machine knows the items without history
+        return (state.machine if state.machine.features[1] else state.latent).cosines.block
 
     @property
     def intercept_(self) -> float:
-        return float(self._fitted.machine.intercepts[0])
+        return float(self._state.machine.intercepts[0])
 
     @property
     def feature_weights_(self) -> pd.DataFrame:
-        return feature_weights(self._fitted.machine, self._history)
+        return feature_weights(self._state.machine, self._history)

@@ -1,6 +1,6 @@
 """What each constructor parameter accepts. A name means the same in every model that has it."""
 
-from .._data.parameters import BOOLEAN, FRACTION, NOT_NEGATIVE, POSITIVE, SEED, Rule, integer, one_of
+from .._data.parameters import BOOLEAN, FRACTION, NOT_NEGATIVE, POSITIVE, SEED, Rule, between, integer, one_of
 
 MAX_COMPONENTS = 4096
 
@@ -11,6 +11,8 @@ RULES: dict[str, Rule] = {
     "coupling": NOT_NEGATIVE,
     "dislike_cost": NOT_NEGATIVE,
     "dislike_feedback": one_of(0, -1),
+    "dislike_value": between(-1, 1),
+    "dislike_weight": POSITIVE,
     "early_stopping": BOOLEAN,
     "feature_alpha": NOT_NEGATIVE,
     "feature_learning_rate": POSITIVE,
@@ -25,6 +27,8 @@ RULES: dict[str, Rule] = {
     "n_negatives": integer(1, 1000),
     "n_threads": one_of(None, -1) | integer(1, 4096),
     "negative_alpha": one_of(None) | NOT_NEGATIVE,
+    "opinion_alpha": POSITIVE,
+    "opinion_components": integer(1, MAX_COMPONENTS),
     "pair_weight": BOOLEAN,
     "positive_alpha": one_of(None) | NOT_NEGATIVE,
     "random_state": SEED,

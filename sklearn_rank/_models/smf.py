@@ -74,11 +74,11 @@ class SMF(LikelihoodModel):
     def _terms(self, signed_weights: Floats) -> tuple[Floats, Floats]:
         return np.abs(signed_weights), signed_weights
 
-    def _score_pairs(self, users: Indices, items: Indices) -> Floats:
-        dislike, _, like = self._probabilities(users, items).T
+    def _score_pairs(self, state: Factors, users: Indices, items: Indices) -> Floats:
+        dislike, _, like = self._probabilities(state, users, items).T
         return (like - self._checked("dislike_cost") * dislike).astype(np.float32)
 
-    def _score_state(self, state: Factors, users: Indices, out: Floats) -> None:
+    def _score_block(self, state: Factors, users: Indices, out: Floats) -> None:
         dislike_logits = np.zeros_like(out)
         state.logits[0].block(users, out)
         state.logits[1].block(users, dislike_logits)
@@ -86,8 +86,8 @@ class SMF(LikelihoodModel):
 
     @property
     def dislike_factors_(self) -> Floats:
-        return self._fitted.items.vectors[:, 1]
+        return self._state.items.vectors[:, 1]
 
     @property
     def dislike_biases_(self) -> Floats:
-        return self._fitted.items.biases[:, 1] + self._fitted.intercepts[1]
+        return self._state.items.biases[:, 1] + self._state.intercepts[1]

@@ -44,6 +44,7 @@ class TCMF(LikelihoodModel):
     _all_pairs = False
     _outcomes = (1, -1)
     _noise_multiple = 0.38
+    _prior_votes = 128  # with no unrated pairs to push against, its vectors grow slowly with their rows
 
     def __init__(
         self,

@@ -4,21 +4,23 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from .._data.holdout import make_rng, split_for_validation
 from .._data.interactions import Interactions
-from .._kernels.memory import Floats, Indices
 from .._kernels.threads import Workers
 from .._ranking.scores import Ranker
 from ..metrics._names import parse_metrics
 from ..metrics._protocol import Evaluation
 from .base import Recommender
+from .cold import fill_cold
+from .live.folding import Folder
+from .live.stack import State
+from .live.votes import VoteFolder
 
-State = TypeVar("State")
 Learned = TypeVar("Learned", covariant=True)
 
 
@@ -45,10 +47,11 @@ class _Patience:
         self.best = max(self.best, figure)
 
 
-class IterativeRecommender(Recommender, Generic[State]):
+class IterativeRecommender(Recommender[State]):
     """A model that is learned in epochs. It supplies a solver, and the scores of a state."""
 
-    learning_rate: Any
+    _prior_votes: ClassVar[float] = 4  # see `live.votes`
+
     max_iter: int
     tol: float | None
     early_stopping: bool
@@ -60,25 +63,29 @@ class IterativeRecommender(Recommender, Generic[State]):
 
     loss_curve_: list[float]
     validation_scores_: list[float]
-    _state: State
 
     @abstractmethod
-    def _start(self, interactions: Interactions, rng: np.random.Generator) -> Solver[State]:
+    def _start(self, interactions: Interactions, rng: np.random.Generator, **chosen: Any) -> Solver[State]:
         """A solver at its starting point: the fitted state where `_continues()`, else a random one."""
 
-    @abstractmethod
-    def _score_state(self, state: State, users: Indices, out: Floats) -> None:
-        """`_score_block`, for a state that may not be the fitted one."""
+    def _choose(self, interactions: Interactions, rng: np.random.Generator) -> dict[str, Any]:
+        """What parameters that may be "auto" come to. These go to `_start`, and become fitted attributes."""
+        return {}
 
-    @property
-    def _fitted(self) -> State:
-        self._fitted_history()
-        return self._state
+    def _learned_signs(self) -> tuple[int, ...]:
+        return (1,)
 
-    def _score_block(self, users: Indices, out: Floats) -> None:
-        self._score_state(self._state, users, out)
+    def _folder(self, history: Interactions, state: State, side: int) -> Folder:
+        return VoteFolder.fit(history, state.parts, side, self._learned_signs(), self._prior_votes)
 
     def _learn(self, interactions: Interactions, validation: Interactions | None) -> dict[str, Any]:
+        def state_so_far(history: Interactions = interactions) -> State:
+            state = solver.state()
+            # Without ids, a machine needs no help with those that have no history.
+            for part in state.parts if getattr(self, "use_ids", True) else ():
+                fill_cold(part, history)
+            return state
+
         parse_metrics(self.scoring, to_maximise=True)
         seed = int(make_rng(self.random_state).integers(2**63))
         if self.early_stopping and validation is None:
@@ -86,7 +93,8 @@ class IterativeRecommender(Recommender, Generic[State]):
             seed = getattr(self, "_seed", seed) if self._continues() else seed
             interactions, validation = split_for_validation(interactions, self.validation_fraction, make_rng([seed, 1]))
         judge = None if validation is None else self._judge(interactions, validation)
-        solver = self._start(interactions, make_rng([seed, 0]))
+        chosen = self._choose(interactions, make_rng([seed, 0]))
+        solver = self._start(interactions, make_rng([seed, 0]), **chosen)
 
         losses = list(self.loss_curve_) if self._continues() else []
         scores = list(self.validation_scores_) if self._continues() else []
@@ -97,7 +105,7 @@ class IterativeRecommender(Recommender, Generic[State]):
                 losses.append(self._checked_epoch(solver, epoch, make_rng([seed, 2, epoch]), workers))
                 shown = {"loss": losses[-1]}
                 if judge:
-                    state = solver.state()
+                    state = state_so_far()
                     scores.append(judge(state))
                     shown[self.scoring] = scores[-1]
                 if self.early_stopping:
@@ -109,8 +117,8 @@ class IterativeRecommender(Recommender, Generic[State]):
                 progress.update()
                 if self.tol is not None and patience.idle >= self.n_iter_no_change:
                     break
-        return {
-            "_state": solver.state() if best is None else best,
+        return {f"{name}_": value for name, value in chosen.items()} | {
+            "_state": state_so_far() if best is None else best,
             "_seed": seed,
             "n_iter_": len(losses),
             "loss_curve_": losses,
@@ -120,9 +128,10 @@ class IterativeRecommender(Recommender, Generic[State]):
     def _checked_epoch(self, solver: Solver[State], epoch: int, rng: np.random.Generator, workers: Workers) -> float:
         loss = solver.epoch(rng, workers)
         if not math.isfinite(loss) or solver.has_diverged():
+            culprit = "learning_rate" if hasattr(self, "learning_rate") else "init_scale"
             raise ValueError(
-                f"{type(self).__name__} diverged in epoch {epoch} at learning_rate={self.learning_rate!r}, with a "
-                f"loss of {loss:.3g}. Lower learning_rate or init_scale, or raise alpha."
+                f"{type(self).__name__} diverged in epoch {epoch} at {culprit}={getattr(self, culprit)!r}, with a "
+                f"loss of {loss:.3g}. Lower it, or raise alpha."
             )
         return loss
 
@@ -130,7 +139,7 @@ class IterativeRecommender(Recommender, Generic[State]):
         evaluation = Evaluation(interactions, validation, self.scoring)
 
         def judge(state: State) -> float:
-            ranker = Ranker(interactions, partial(self._score_state, state), self.n_threads)
+            ranker = Ranker(interactions, partial(self._score_block, state), self.n_threads)
             values = evaluation.per_user(ranker)[self.scoring]
             if np.isnan(values).all():
                 raise ValueError(

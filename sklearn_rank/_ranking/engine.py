@@ -62,7 +62,7 @@ def scan(
             block = memory[: rows.stop - start]
             ranker.score_block(users[rows], block)
             if any_unknown:
-                block[users[rows] < 0, :n_items] = ranker.history.item_likes
+                block[users[rows] < 0, :n_items] = ranker.popular() if ranker.popular else ranker.history.item_likes
             if n_columns > n_items:
                 block[:, n_items:n_columns] = -np.inf
             block[:, n_columns:] = np.nan

@@ -36,13 +36,22 @@ def recommend(
     exclude: Any,
     on_unknown: str,
     as_frame: bool,
+    usable: NDArray[np.bool_] | None = None,
 ) -> Any:
+    """A user who is not `usable` is served as unknown, but their items still count as seen."""
     _K.check("k", k)
     _ON_UNKNOWN.check("on_unknown", on_unknown)
     history, n_items = ranker.history, len(ranker.history.items)
-    codes, user_ids = _find_users(history.users, users, on_unknown)
+    own, user_ids = _find_users(history.users, users)
+    codes = own if usable is None else np.where(usable[own], own, np.int32(-1))
+    if on_unknown == "raise" and np.count_nonzero(codes < 0):
+        raise ValueError(
+            f"{(codes < 0).sum()} of the users are unknown to the model, such as {user_ids.item(codes.argmin())!r}. "
+            "Pass on_unknown='popular' to serve them the most liked items, or give recommend_from their likes of "
+            "known items, or their features."
+        )
 
-    hidden = [Hidden(codes, history.indptr, history.item_codes)] if exclude_seen else []
+    hidden = [Hidden(own, history.indptr, history.item_codes)] if exclude_seen else []
     if exclude_self:
         hidden.append(hidden_selves(history.items.find(user_ids)))
     allowed = None if items is None else _is_listed(history.items, items)
@@ -60,13 +69,42 @@ def recommend(
     scan(ranker, codes, n_items, hidden, allowed, best.reduce)
     if on_unknown == "popular":
         best.scores[codes < 0] = np.nan
-    filled = best.items >= 0
-    rows, ranks = filled.nonzero()
-    lists = Recommendations(user_ids[rows], history.items.ids[best.items[filled]], best.scores[filled], ranks + 1)
+    lists = _flatten(best, user_ids, history.items)
     return pd.DataFrame(lists._asdict(), copy=False) if as_frame else lists
 
 
-def _find_users(known: IdIndex, users: Any, on_unknown: str) -> tuple[NDArray[np.int32], NDArray[Any]]:
+def similar_items(ranker: Ranker, items: Any, k: int) -> pd.DataFrame:
+    """From a ranker whose blocks have a row for each item, not for each user."""
+    _K.check("k", k)
+    catalogue = ranker.history.items
+    codes = find_known(catalogue, items)
+    best = TopK(len(codes), min(k, len(catalogue)))
+    scan(ranker, codes, len(catalogue), [hidden_selves(codes)], None, best.reduce)
+    columns = _flatten(best, catalogue.ids[codes], catalogue)
+    return pd.DataFrame(dict(zip(("item", "similar", "score", "rank"), columns, strict=True)), copy=False)
+
+
+def find_known(known: IdIndex, ids: Any) -> NDArray[np.int32]:
+    """The codes of some ids, or of all for None. An unknown id is an error."""
+    if ids is None:
+        return np.arange(len(known), dtype=np.int32)
+    ids = as_column(ids, known.role)
+    codes = known.find(ids)
+    if (codes < 0).any():
+        raise ValueError(
+            f"{(codes < 0).sum()} of the {known.role}s are unknown to the model, such as "
+            f"{np.asarray(ids).item(codes.argmin())!r}. Bring them in with partial_fit first."
+        )
+    return codes
+
+
+def _flatten(best: TopK, owners: NDArray[Any], catalogue: IdIndex) -> Recommendations:
+    filled = best.items >= 0
+    rows, ranks = filled.nonzero()
+    return Recommendations(owners[rows], catalogue.ids[best.items[filled]], best.scores[filled], ranks + 1)
+
+
+def _find_users(known: IdIndex, users: Any) -> tuple[NDArray[np.int32], NDArray[Any]]:
     """The code of each user who is asked for, and the id to return."""
     if users is None:
         return np.arange(len(known), dtype=np.int32), known.ids
@@ -75,13 +113,7 @@ def _find_users(known: IdIndex, users: Any, on_unknown: str) -> tuple[NDArray[np
     if not np.count_nonzero(codes < 0):
         return codes, known.ids[codes]
     asked, places = encode(as_column(users, "user"), "user")
-    user_ids = asked.ids[places]
-    if on_unknown == "raise":
-        raise ValueError(
-            f"{(codes < 0).sum()} of the users are unknown to the model, such as {user_ids.item(codes.argmin())!r}. "
-            "Pass on_unknown='popular' to serve them the most liked items."
-        )
-    return codes, user_ids
+    return codes, asked.ids[places]
 
 
 def _is_listed(catalogue: IdIndex, items: Any) -> NDArray[np.bool_]:

@@ -22,6 +22,7 @@ class Ranker(NamedTuple):
     history: Interactions
     score_block: ScoreBlock
     n_threads: int | None
+    popular: Callable[[], Floats] | None = None  # each item's likes, where `history` holds only some of the users
 
 
 class DotProducts:
@@ -43,6 +44,11 @@ class DotProducts:
         panels[:n_whole] = items[: n_whole * width].reshape(n_whole, width, items.shape[1]).swapaxes(1, 2)
         panels[n_whole:, :, :n_left] = items[n_whole * width :].T
         return panels
+
+    def with_users(self, user_vectors: Floats) -> "DotProducts":
+        products = DotProducts(user_vectors, self.item_vectors)
+        products._item_panels = self._item_panels
+        return products
 
     def block(self, users: Indices, out: Floats) -> None:
         scoring.score_rows(self.user_vectors.take(users, axis=0), self._item_panels, out)

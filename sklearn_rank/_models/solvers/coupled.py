@@ -1,5 +1,6 @@
 """PRFM's two parts: how they are learned together, and which of them scores a pair."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -27,6 +28,28 @@ class CoupledFactors:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CoupledFactors, (self.latent, self.machine, self.warm_users, self.warm_items)
+
+    @classmethod
+    def of(cls, latent: Factors, machine: Factors, history: Interactions) -> "CoupledFactors":
+        return cls(latent, machine, *(np.append(warm, False) for warm in history.warm))
+
+    @property
+    def parts(self) -> tuple[Factors, ...]:
+        return self.latent, self.machine
+
+    def with_parts(self, parts: Sequence[Factors], history: Interactions) -> "CoupledFactors":
+        return self.of(parts[0], parts[1], history)
+
+    def tables(self) -> tuple[Floats, Floats]:
+        """A row for each user and item, whose dot products are the scores."""
+        latent, machine = self.latent.logits[0], self.machine.logits[0]
+        users, items = self.warm_users[:, None], self.warm_items[:, None]
+        if not any(self.machine.features):
+            return latent.user_vectors, latent.item_vectors
+        return (
+            np.hstack([latent.user_vectors * users, machine.user_vectors * users, machine.user_vectors * ~users]),
+            np.hstack([latent.item_vectors * items, machine.item_vectors * ~items, machine.item_vectors]),
+        )
 
     @cached_property
     def _for_cold_items(self) -> tuple[NDArray[np.intp], DotProducts]:
@@ -67,5 +90,4 @@ class CoupledSolver(TripleSolver):
             self.draw = AdaptiveSampler(self.grid, design.matrix, self._machine, rank_scale).draw
 
     def state(self) -> CoupledFactors:
-        users, items = (np.append(warm, False) for warm in self._likes.warm)
-        return CoupledFactors(self._latent.state(), self._machine.state(), users, items)
+        return CoupledFactors.of(self._latent.state(), self._machine.state(), self._likes)

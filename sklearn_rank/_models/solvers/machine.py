@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._data.design import Design
@@ -18,7 +17,6 @@ from ..._kernels import adagrad, machine, scoring
 from ..._kernels.memory import Floats, Indices, aligned_zeros, compressed, round_up
 from ..._kernels.threads import Workers
 from ..factors import Factors, Side, is_bounded
-from .cold import predict_cold
 from .grid import Grid
 from .priors import RIDGE, feature_costs
 
@@ -125,17 +123,14 @@ class Half:
         adagrad.step(*tables, None, self._row_penalties[rows], self._column_penalties, self._settings.rate, _FLOOR)
         machine.squared_norms(self.parameters[rows], self._norms[rows])
 
-    def sides(self, degrees: NDArray[np.intp]) -> tuple[Side, Side | None]:
+    def sides(self) -> tuple[Side, Side | None]:
         """Every id's embedding, and the features' parameters."""
         embeddings = np.empty((self._whole.shape[0], self.parameters.shape[1]), dtype=np.float32)
         machine.embed(*compressed(self._whole), self.parameters, self._norms, self._score_cell, embeddings)
         squares = np.zeros_like(embeddings)
         squares[self._order[: self.n_ids]] = self._squares[: self.n_ids]
         features = self._side(self.parameters[self.n_ids :].copy(), 0, self._squares[self.n_ids :].copy())
-        side = self._side(embeddings, self._score_cell, squares)
-        if self._design and self.n_ids:  # an id without history lacks its own part, so that is predicted too
-            predict_cold(side, self._order, degrees, self._design.matrix)
-        return side, features if self._design else None
+        return self._side(embeddings, self._score_cell, squares), features if self._design else None
 
 
 class Machine:
@@ -165,7 +160,7 @@ class Machine:
             )
             for cell, (order, design, side, features, visits, cost) in enumerate(halves, start=1)
         )
-        self._grid, self.intercept = grid, float(start.intercepts[0])
+        self.intercept = float(start.intercepts[0])
         self._has_intercept = settings.bias_alpha is not None
 
     def scores(self, users: Indices, items: Indices) -> Floats:
@@ -202,6 +197,6 @@ class Machine:
         return not is_bounded(self.users.parameters, self.items.parameters)
 
     def state(self) -> Factors:
-        users, user_features = self.users.sides(self._grid.user_degrees)
-        items, item_features = self.items.sides(self._grid.item_degrees)
+        users, user_features = self.users.sides()
+        items, item_features = self.items.sides()
         return Factors(users, items, np.array([self.intercept], dtype=np.float32), (user_features, item_features))

@@ -1,10 +1,14 @@
 """Side features in a plain factor model: the regression that predicts each vector and bias, and what it costs."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._data.interactions import Interactions
 from ..._kernels import ridge
+from ..._kernels.linalg import product
 from ..._kernels.memory import Floats, compressed, round_up
 from ..factors import Side
 
@@ -27,11 +31,14 @@ def feature_costs(opinions: Interactions, feature_alpha: float) -> tuple[float, 
 class Regression:
     """A ridge regression from features to vectors and biases, which can follow them as they are learned.
 
-    It minimises sum(|row - features @ weights|^2) + RIDGE * |weights|^2, by sweeps that each cost one pass over
-    the stored features.
+    It minimises sum(importance * |row - features @ weights|^2) + RIDGE * |weights|^2, by sweeps that each cost
+    one pass over the stored features.
     """
 
-    def __init__(self, design: sparse.csr_array, start: Side) -> None:
+    def __init__(self, design: sparse.csr_array, start: Side, importances: NDArray[Any] | None = None) -> None:
+        self._roots = None if importances is None else np.sqrt(importances / importances.mean(), dtype=np.float32)
+        if self._roots is not None:
+            design = sparse.diags_array(self._roots) @ design
         self._columns, self._shape = compressed(design.tocsc()), start.vectors.shape[1:]
         self._weights = self._packed(start.vectors, start.biases)
         self._means: Floats = design @ self._weights
@@ -49,6 +56,8 @@ class Regression:
 
     def follow(self, vectors: Floats, biases: Floats, n_sweeps: int = 1) -> None:
         targets = self._packed(vectors, biases)
+        if self._roots is not None:
+            targets *= self._roots[:, None]
         residuals = np.subtract(targets, self._means, out=self._means)
         for _ in range(n_sweeps):
             ridge.sweep(*self._columns, RIDGE, residuals, self._weights)
@@ -56,7 +65,12 @@ class Regression:
 
     def means(self) -> tuple[Floats, Floats]:
         """The vectors and biases that the features predict."""
-        return self._unpacked(self._means)
+        return self._unpacked(self._means if self._roots is None else self._means / self._roots[:, None])
+
+    def rotate(self, axes: Floats) -> None:
+        """Follow a rotation of the first head's vectors."""
+        for table in (self._weights, self._means):
+            table[:, : len(axes)] = product(table[:, : len(axes)], axes)
 
     def weights(self) -> Side:
         return Side.of(*(part.copy() for part in self._unpacked(self._weights)))

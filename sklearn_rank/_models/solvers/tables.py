@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._data.design import Design
 from ..._data.interactions import Interactions
@@ -12,7 +11,6 @@ from ..._kernels import adagrad, all_pairs, pairwise
 from ..._kernels.memory import Floats, Indices, aligned_zeros, round_up
 from ..._kernels.threads import Workers
 from ..factors import Factors, Side, is_bounded
-from .cold import predict_cold
 from .grid import Grid, blocks_for_rows
 from .priors import RIDGE, Regression, feature_costs, half_squares
 
@@ -26,7 +24,6 @@ class Table(ABC):
         self.regression: Regression | None = None
         self._trust = 0.0
         self.prior_memory: Floats | None = None  # laid out as `memory`
-        self._design: Design | None = None
 
     @abstractmethod
     def _prior_biases(self, prior_memory: Floats) -> Floats:
@@ -34,7 +31,7 @@ class Table(ABC):
 
     def use_features(self, design: Design, start: Side, trust: float) -> None:
         """Regress the rows on their features, and let the penalties pull toward that share of the prediction."""
-        self._design, self.regression, self._trust = design, Regression(design.matrix[self.order], start), trust
+        self.regression, self._trust = Regression(design.matrix[self.order], start), trust
         if trust:
             self.prior_memory = aligned_zeros(self.memory.shape)
             self._publish(self.regression)
@@ -50,15 +47,12 @@ class Table(ABC):
             np.multiply(vectors, self._trust, out=self.prior_memory[..., : vectors.shape[2]])
             np.multiply(biases, self._trust, out=self._prior_biases(self.prior_memory))
 
-    def sides(self, degrees: NDArray[np.intp]) -> tuple[Side, Side | None]:
-        """Every id's parameters, and the features'. An id without history gets what its features predict."""
+    def sides(self) -> tuple[Side, Side | None]:
+        """Every id's parameters, zeros for those without history; and the features'."""
         side = Side(*(np.zeros((self._n_ids, *array.shape[1:]), dtype=np.float32) for array in self.view))
         for whole, learned in zip(side, self.view, strict=True):
             whole[self.order] = learned
-        if not (self._design and self.regression):
-            return side, None
-        predict_cold(side, self.order, degrees, self._design.matrix)
-        return side, self.regression.weights()
+        return side, self.regression.weights() if self.regression else None
 
     def penalty(self, alpha: float, bias_alpha: float) -> float:
         """On the rows' distances from their priors, and on the priors and their weights."""
@@ -146,8 +140,8 @@ class GridSolver(ABC, Generic[AnyTable]):
         return not all(is_bounded(table.memory, table.view.biases) for table in (self.users, self.items))
 
     def state(self) -> Factors:
-        users, user_features = self.users.sides(self.grid.user_degrees)
-        items, item_features = self.items.sides(self.grid.item_degrees)
+        users, user_features = self.users.sides()
+        items, item_features = self.items.sides()
         return Factors(users, items, self.intercepts, (user_features, item_features))
 
 

@@ -1,0 +1,78 @@
+"""alpha="auto": a walk along the seen half's penalty, judged on a slice of the training rows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..._data.interactions import Interactions
+from ..._kernels.threads import Workers
+from ..._ranking.scores import DotProducts, Ranker
+from ...metrics._protocol import Evaluation
+from ..factors import Factors
+from .rows import Rows
+from .seen import SeenHalf, SeenObjective
+
+USUAL_ALPHA = 0.44
+_MAX_STEPS = 4
+# A step, and what it must gain beyond a standard error. Fewer rows and epochs both flatter a high penalty.
+_DIRECTIONS = (1 / 1.3, -0.02), (1.3, 0.025)
+_FIRST_EPOCHS, _STEP_EPOCHS = 7, 3
+_METRIC = "ndcg@20"
+_HELD_OUT = 0.15  # of a judged user's rows
+_JUDGED_USERS, _JUDGED_ITEMS = 4000, 4096  # at most. The items are the most seen, which fill the tops of lists.
+_FEWEST_ROWS = 200  # held out, to tell penalties apart
+
+
+def choose_alpha(
+    pairs: Interactions,
+    start: Factors,
+    objective: Callable[..., SeenObjective],
+    rng: np.random.Generator,
+    workers: Workers,
+) -> float:
+    """Leaves the usual value only for a clear gain. Every id of `pairs` has history."""
+    head = np.zeros(len(pairs.items), dtype=bool)
+    head[np.argsort(-pairs.item_degrees, kind="stable")[:_JUDGED_ITEMS]] = True
+    degrees = np.diff(pairs.indptr)
+    judged = np.zeros(len(degrees), dtype=bool)
+    judged[rng.permutation(np.flatnonzero(degrees > 2))[:_JUDGED_USERS]] = True
+    held_out = np.repeat(judged, degrees)
+    held_out[held_out] = rng.random(np.count_nonzero(held_out), dtype=np.float32) < _HELD_OUT
+    training = pairs.select(~held_out)
+    seen, test = (_within(part, judged, head) for part in (training, pairs.select(held_out)))
+    if len(test) < _FEWEST_ROWS or not len(training):
+        return USUAL_ALPHA
+    evaluation = Evaluation(seen, replace(test, signs=np.ones_like(test.signs)), _METRIC)
+    rows = Rows.by_user(training), Rows.by_item(training)
+
+    def walk(start: Factors, alpha: float, n_epochs: int) -> tuple[Factors, np.ndarray]:
+        half = SeenHalf(training, rows, start, objective(training, rows, alpha))
+        for _ in range(n_epochs):
+            half.epoch(workers)
+        users, items = (
+            np.pad(table[kept], ((0, 1), (0, 0))) for table, kept in zip(half.tables, (judged, head), strict=True)
+        )
+        scores = evaluation.per_user(Ranker(seen, DotProducts(users, items).block, workers.n_threads))[_METRIC]
+        return half.factors(), scores[~np.isnan(scores)]
+
+    start, _ = walk(start, USUAL_ALPHA, _FIRST_EPOCHS - _STEP_EPOCHS)
+    usual = walk(start, USUAL_ALPHA, _STEP_EPOCHS)
+    for step, margin in _DIRECTIONS:
+        # The first neighbours get as many epochs as the usual value had, so that convergence is not taken for a gain.
+        alpha, factors, best = USUAL_ALPHA, start, usual[1]
+        for _ in range(_MAX_STEPS):
+            factors, scores = walk(factors, alpha * step, _STEP_EPOCHS)
+            gains = scores - best
+            if gains.mean() <= gains.std() / len(gains) ** 0.5 + margin * best.mean():
+                break
+            alpha, best = alpha * step, scores
+        if alpha != USUAL_ALPHA:
+            return alpha
+    return USUAL_ALPHA
+
+
+def _within(pairs: Interactions, users: np.ndarray, items: np.ndarray) -> Interactions:
+    inside = np.repeat(users, np.diff(pairs.indptr))
+    inside[inside] = items[pairs.item_codes[inside]]
+    return replace(pairs.select(inside), designs=(None, None), _warm=(users, items)).without_cold()
