@@ -8,7 +8,7 @@ ONE_THREAD := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE TQDM_DISABLE=1 \
 .PHONY: demo test lint bench clean
 
 demo: $(VENV)/.built
-	$(BIN)/python examples/demo.py
+	$(BIN)/sklearn-rank demo
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4

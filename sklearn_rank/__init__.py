@@ -1,6 +1,6 @@
 """Recommenders that learn from likes, dislikes and side features, as scikit-learn estimators."""
 
-from . import datasets, metrics, model_selection
+from . import datasets, metrics, model_selection, plot
 from ._data.encoder import FeatureEncoder
 from ._data.ratings import RatingsToSigns
 from ._data.side_features import SideFeatures
@@ -21,8 +21,10 @@ from ._models.signed_als import SignedALS
 from ._models.smf import SMF
 from ._models.tcmf import TCMF
 from ._models.tcmf1 import TCMF1
+from ._reading import read_interactions
+from ._storage import load, save
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BPRMF",
@@ -45,11 +47,15 @@ __all__ = [
     "datasets",
     "explain",
     "instruction_set",
+    "load",
     "matrix_to_triples",
     "metrics",
     "model_selection",
     "partial_fit",
+    "plot",
+    "read_interactions",
     "recommend",
     "recommend_from",
+    "save",
     "similar_items",
 ]

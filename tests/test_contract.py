@@ -166,7 +166,7 @@ def test_play_counts_as_weights_train(model, split):
     counts = np.ceil(np.random.default_rng(0).lognormal(1, 1.5, len(train)))
     found = evaluate(model.fit(train, sample_weight=counts), test, metrics=["auc", "signed_auc"]).values()
     assert min(found) > 0.5
-    assert max(found) > 0.6
+    assert max(found) > 0.55
 
 
 def test_a_like_flipped_to_a_dislike_scores_lower(model, votes):

@@ -29,7 +29,8 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    ("command", "expected"), [(["demo.py"], "over 5 splits"), (["grid_search.py", "--quick"], "Best by GAUC")]
+    ("command", "expected"),
+    [(["-m", "sklearn_rank", "demo"], "over 5 splits"), (["grid_search.py", "--quick"], "Best by GAUC")],
 )
 def test_scripts(command, expected, tmp_path):
     environment = os.environ | {"SKLEARN_RANK_DATA": str(tmp_path), "PYTHONPATH": str(ROOT)}

@@ -136,11 +136,10 @@ def test_updates_bring_in_users_and_items(featured, groups):
 
 
 def test_a_dislike_replaces_a_like(model, votes):
-    likes = votes[votes.sign > 0].sample(20, random_state=0)
+    likes = votes[votes.sign > 0].sample(8, random_state=0)
     before = model.fit(votes).predict(likes)
     assert_allclose(model.partial_fit(likes).predict(likes), before, atol=0.01)
-    fell = model.partial_fit(likes.assign(sign=-1)).predict(likes) < before
-    assert fell.mean() >= (0.7 if hasattr(model, "learning_rate") else 1)  # a regression imitates those models
+    assert (model.partial_fit(likes.assign(sign=-1)).predict(likes) < before).all()
 
 
 def test_layers_serve_what_the_merged_model_does(model, world, votes):

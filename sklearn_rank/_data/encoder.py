@@ -1,6 +1,7 @@
 """The default transformer from a table of raw columns to a design matrix."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.utils import Tags
+from sklearn.utils import Tags as EstimatorTags
 from sklearn.utils.validation import check_is_fitted
 
 from .parameters import integer, one_of
@@ -65,9 +66,9 @@ class FeatureEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         _require_columns(table, list(chosen))
         self.kinds_ = {name: chosen.get(name) or _kind_of(column) for name, column in table.items()}
         learners: dict[str, Callable[[pd.Series], Any]] = {
-            "number": lambda column: _Bins(column, self.n_bins),
-            "category": lambda column: _Tags(column, self.min_frequency),
-            "text": lambda column: _Words(column, self.min_frequency),
+            "number": lambda column: Bins.fit(column, self.n_bins),
+            "category": lambda column: Tags.fit(column, self.min_frequency),
+            "text": lambda column: Words.fit(column, self.min_frequency),
         }
         for name, kind in self.kinds_.items():
             _KINDS.check(f"kinds[{name!r}]", kind)
@@ -89,24 +90,29 @@ class FeatureEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         names = [name for column, encoding in self._columns.items() for name in encoding.names(column)]
         return np.array(names, dtype=object)
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> EstimatorTags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 
-class _Bins:
-    def __init__(self, column: pd.Series, n_bins: int) -> None:
-        self.are_dates = column.dtype.kind == "M"
-        values = self._numbers(column)
+@dataclass(frozen=True)
+class Bins:
+    are_dates: bool
+    edges: NDArray[np.float64]
+
+    @classmethod
+    def fit(cls, column: pd.Series, n_bins: int) -> Self:
+        are_dates = column.dtype.kind == "M"
+        values = cls(are_dates, np.empty(0))._numbers(column)
         values = values[~np.isnan(values)]
-        self.edges = np.unique(values)
-        if len(self.edges) > n_bins:
-            edges = np.unique(np.quantile(values, np.arange(n_bins) / n_bins, method="higher"))
+        edges = np.unique(values)
+        if len(edges) > n_bins:
+            quantiles = np.unique(np.quantile(values, np.arange(n_bins) / n_bins, method="higher"))
             # Where one value fills the lower bins, the next one starts a bin, so that the two differ.
-            self.edges = edges if len(edges) == n_bins else np.union1d(edges, self.edges[:2])
-        self.edges = self.edges[1:]
+            edges = quantiles if len(quantiles) == n_bins else np.union1d(quantiles, edges[:2])
+        return cls(are_dates, edges[1:])
 
     def _numbers(self, column: pd.Series) -> NDArray[np.float64]:
         try:
@@ -129,10 +135,14 @@ class _Bins:
         return [f"{column}<{edges[0]}", *inner, f"{column}>={edges[-1]}"]
 
 
-class _Tags:
-    def __init__(self, column: pd.Series, min_frequency: int) -> None:
+@dataclass(frozen=True)
+class Tags:
+    vocabulary: list[str]
+
+    @classmethod
+    def fit(cls, column: pd.Series, min_frequency: int) -> Self:
         counts = _tags_of(column).value_counts()
-        self.vocabulary = sorted(counts.index[counts >= min_frequency])
+        return cls(sorted(counts.index[counts >= min_frequency]))
 
     def encode(self, column: pd.Series) -> sparse.csr_array:
         tags = _tags_of(column)
@@ -143,13 +153,18 @@ class _Tags:
         return [f"{column}={tag}" for tag in self.vocabulary]
 
 
-class _Words:
-    def __init__(self, column: pd.Series, min_frequency: int) -> None:
+@dataclass(frozen=True)
+class Words:
+    vocabulary: list[str]
+    idf: NDArray[np.float64]
+
+    @classmethod
+    def fit(cls, column: pd.Series, min_frequency: int) -> Self:
         try:
             vectorizer = TfidfVectorizer(min_df=min_frequency, token_pattern=_WORD).fit(_texts(column))
-            self.vocabulary, self.idf = vectorizer.get_feature_names_out().tolist(), vectorizer.idf_
         except ValueError:  # no word is frequent enough
-            self.vocabulary, self.idf = [], np.empty(0)
+            return cls([], np.empty(0))
+        return cls(vectorizer.get_feature_names_out().tolist(), vectorizer.idf_)
 
     def encode(self, column: pd.Series) -> sparse.csr_array:
         if not self.vocabulary or not len(column):

@@ -1,5 +1,6 @@
 """Raw ids, and the dense codes that stand for them."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,13 +13,16 @@ Codes = NDArray[np.int32]
 _FEW = 16  # ids, up to which a plain loop finds them sooner than NumPy can start
 
 
+@dataclass(frozen=True, eq=False)
 class IdIndex:
     """The distinct ids of the users, or of the items, in ascending order. An id's code is its position."""
 
-    def __init__(self, ids: NDArray[Any], role: str) -> None:
-        self.ids = ids
-        self.role = role
-        self.is_text = len(ids) > 0 and isinstance(ids[0], str)
+    ids: NDArray[Any]
+    role: str
+
+    @cached_property
+    def is_text(self) -> bool:
+        return len(self.ids) > 0 and isinstance(self.ids[0], str)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -51,6 +51,13 @@ class Thresholds:
     by_user: NDArray[np.float64] | None = None
     unrated: float | None = None
 
+    def describe(self) -> str:
+        if self.users is not None:
+            return "A like is a rating above the user's own mean, and a dislike one below it."
+        if not self.at_threshold:
+            return "A like is a positive value, and a dislike a negative one."
+        return f"A like is a value of {self.default:g} or more."
+
     def signs(self, table: Table) -> Signs:
         assert table.values is not None
         ratings = table.values.astype(np.float64)

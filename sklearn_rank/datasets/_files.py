@@ -12,7 +12,7 @@ from urllib.request import urlopen
 
 import pandas as pd
 
-PathName = str | os.PathLike[str]
+from .._data.files import PathName
 
 _TIMEOUT = 60  # seconds of silence
 

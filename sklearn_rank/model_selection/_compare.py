@@ -1,24 +1,30 @@
 """Several models on the same splits."""
 
-import time
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import check_cv
 from sklearn.utils.parallel import Parallel, delayed
+from tqdm.auto import tqdm
 
 from .._data.interactions import collect
 from .._data.ratings import RatingsToSigns
 from .._data.signs import are_signs, read_signs
-from .._data.tables import Table, read_table, take_rows
-from ..metrics._estimators import ranker_and_rows
+from .._data.tables import Table, read_table
 from ..metrics._names import default_metrics, parse_metrics
-from ..metrics._protocol import CANDIDATES, Evaluation, average
+from ..metrics._protocol import CANDIDATES
 from ._report import Report
-from ._splitters import SignedShuffleSplit, Split
+from ._runs import N_GROUPS, Protocol, readers_in, run
+from ._splitters import SignedShuffleSplit
+
+_RANKED = {
+    "all": "all items that they had no training row for",
+    "test": "the items in the test rows",
+    "rated": "their own test items",
+}
 
 
 def compare(
@@ -31,6 +37,7 @@ def compare(
     n_jobs: int | None = None,
     candidates: str = "all",
     exclude_self: bool = False,
+    verbose: bool = False,
 ) -> Report:
     """Fit every model on the same splits, and judge them against the same test signs.
 
@@ -50,6 +57,8 @@ def compare(
         As in `evaluate`.
     n_jobs : int, optional
         How many fits run at once, in processes of their own.
+    verbose : bool, default=False
+        Show a progress bar.
 
     Returns
     -------
@@ -68,53 +77,40 @@ def compare(
     CANDIDATES.check("candidates", candidates)
     table = read_table(X, y)
     reader = _common_reader(estimators.values(), table) if y is None else None
-    if metrics is None:
-        signs = read_signs(table if reader is None else read_table(clone(reader).fit_transform(X)))
-        metrics = default_metrics(bool((signs < 0).any()))
-    options = [metric.name for metric in parse_metrics(metrics)], candidates, exclude_self
-
+    fitted = None if reader is None else clone(reader).fit(X)
+    signs = read_signs(table) if fitted is None or table.values is None else fitted.thresholds_.signs(table)
+    names = [
+        metric.name
+        for metric in parse_metrics(default_metrics(bool((signs < 0).any())) if metrics is None else metrics)
+    ]
     splits = list(check_cv(SignedShuffleSplit(random_state=0) if cv is None else cv).split(X, y))
-    runs = pd.MultiIndex.from_product([list(estimators), range(len(splits))], names=["model", "split"])
-    scores, n_users = zip(
-        *Parallel(n_jobs)(
-            delayed(_run)(estimators[name], X, y, splits[split], reader, options) for name, split in runs
-        ),
-        strict=True,
+
+    pairs = collect(table.users, table.items, signs)
+    groups = np.random.default_rng(0).permutation(len(pairs.users)) % N_GROUPS
+    protocol = Protocol(
+        X, y, reader, names, {"candidates": candidates, "exclude_self": exclude_self}, pairs.users, groups
     )
-    return Report(pd.DataFrame(scores, index=runs), pd.DataFrame(n_users, index=runs))
+    tasks = [delayed(run)(estimator, split, protocol) for estimator in estimators.values() for split in splits]
+    runs = iter(
+        list(tqdm(Parallel(n_jobs, return_as="generator")(tasks), total=len(tasks), unit="fit", disable=not verbose))
+    )
 
-
-def _readers_in(estimator: Any) -> list[RatingsToSigns]:
-    return [part for part in estimator.get_params(deep=True).values() if isinstance(part, RatingsToSigns)]
+    counts = len(table), len(pairs.users), len(pairs.items), np.count_nonzero(signs > 0), np.count_nonzero(signs < 0)
+    method = (
+        f"Every model was fitted to the same {len(splits)} split{'s' * (len(splits) > 1)}, and judged on the "
+        f"{np.mean([len(test) for _, test in splits]) / len(table):.0%} of the rows that were held out. "
+        f"For each user it ranked {_RANKED[candidates]}. {fitted.thresholds_.describe() if fitted else ''}"
+    )
+    return Report(
+        {name: list(islice(runs, len(splits))) for name in estimators},
+        dict(zip(("rows", "users", "items", "likes", "dislikes"), np.array(counts).tolist(), strict=True)),
+        pairs.degrees,
+        method,
+    )
 
 
 def _common_reader(estimators: Iterable[Any], table: Table) -> RatingsToSigns | None:
-    readers = [reader for estimator in estimators for reader in _readers_in(estimator)]
+    readers = [reader for estimator in estimators for reader in readers_in(estimator)]
     if readers and all(reader.get_params() == readers[0].get_params() for reader in readers):
         return readers[0]
     return None if table.values is None or are_signs(table.values) else RatingsToSigns()
-
-
-def _run(
-    estimator: Any,
-    X: Any,
-    y: Any,
-    split: Split,
-    reader: RatingsToSigns | None,
-    options: tuple[list[str], str, bool],
-) -> tuple[dict[str, float], dict[str, int]]:
-    X_train, X_test = (take_rows(X, rows) for rows in split)
-    y_train, y_test = (None if y is None else np.asarray(y)[rows] for rows in split)
-    if reader is not None:
-        reader = clone(reader).fit(X_train)
-        if not _readers_in(estimator):
-            X_train = reader.transform(X_train)
-    truth = read_signs(read_table(X_test if reader is None else reader.transform(X_test), y_test))
-
-    started = time.perf_counter()
-    fitted = clone(estimator).fit(X_train, y_train)
-    fit_time = time.perf_counter() - started
-    ranker, table = ranker_and_rows(fitted, X_test, y_test)
-    per_user = Evaluation(ranker.history, collect(table.users, table.items, truth), *options).per_user(ranker)
-    n_users = {name: int(np.count_nonzero(~np.isnan(values))) for name, values in per_user.items()}
-    return average(per_user) | {"fit_time": fit_time}, n_users

@@ -15,13 +15,13 @@ from .seen import SeenHalf, SeenObjective
 
 USUAL_ALPHA = 0.44
 _MAX_STEPS = 4
-# A step, and what it must gain beyond a standard error. Fewer rows and epochs both flatter a high penalty.
-_DIRECTIONS = (1 / 1.3, -0.02), (1.3, 0.025)
+# A step, and the share that it must gain. Fewer rows and epochs both flatter a high penalty.
+_DIRECTIONS = (1 / 1.3, -0.012), (1.3, 0.04)
 _FIRST_EPOCHS, _STEP_EPOCHS = 7, 3
 _METRIC = "ndcg@20"
 _HELD_OUT = 0.15  # of a judged user's rows
 _JUDGED_USERS, _JUDGED_ITEMS = 4000, 4096  # at most. The items are the most seen, which fill the tops of lists.
-_FEWEST_ROWS = 200  # held out, to tell penalties apart
+_FEWEST_ROWS = 1000  # held out, to tell penalties apart
 
 
 def choose_alpha(
@@ -31,7 +31,7 @@ def choose_alpha(
     rng: np.random.Generator,
     workers: Workers,
 ) -> float:
-    """Leaves the usual value only for a clear gain. Every id of `pairs` has history."""
+    """Every id of `pairs` has history."""
     head = np.zeros(len(pairs.items), dtype=bool)
     head[np.argsort(-pairs.item_degrees, kind="stable")[:_JUDGED_ITEMS]] = True
     degrees = np.diff(pairs.indptr)
@@ -46,7 +46,7 @@ def choose_alpha(
     evaluation = Evaluation(seen, replace(test, signs=np.ones_like(test.signs)), _METRIC)
     rows = Rows.by_user(training), Rows.by_item(training)
 
-    def walk(start: Factors, alpha: float, n_epochs: int) -> tuple[Factors, np.ndarray]:
+    def walk(start: Factors, alpha: float, n_epochs: int) -> tuple[Factors, float]:
         half = SeenHalf(training, rows, start, objective(training, rows, alpha))
         for _ in range(n_epochs):
             half.epoch(workers)
@@ -54,7 +54,7 @@ def choose_alpha(
             np.pad(table[kept], ((0, 1), (0, 0))) for table, kept in zip(half.tables, (judged, head), strict=True)
         )
         scores = evaluation.per_user(Ranker(seen, DotProducts(users, items).block, workers.n_threads))[_METRIC]
-        return half.factors(), scores[~np.isnan(scores)]
+        return half.factors(), float(np.nanmean(scores))
 
     start, _ = walk(start, USUAL_ALPHA, _FIRST_EPOCHS - _STEP_EPOCHS)
     usual = walk(start, USUAL_ALPHA, _STEP_EPOCHS)
@@ -62,11 +62,10 @@ def choose_alpha(
         # The first neighbours get as many epochs as the usual value had, so that convergence is not taken for a gain.
         alpha, factors, best = USUAL_ALPHA, start, usual[1]
         for _ in range(_MAX_STEPS):
-            factors, scores = walk(factors, alpha * step, _STEP_EPOCHS)
-            gains = scores - best
-            if gains.mean() <= gains.std() / len(gains) ** 0.5 + margin * best.mean():
+            factors, score = walk(factors, alpha * step, _STEP_EPOCHS)
+            if score <= (1 + margin) * best:
                 break
-            alpha, best = alpha * step, scores
+            alpha, best = alpha * step, score
         if alpha != USUAL_ALPHA:
             return alpha
     return USUAL_ALPHA

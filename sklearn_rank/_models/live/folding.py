@@ -27,6 +27,10 @@ class Changes(NamedTuple):
         weights = pairs.all_weights()
         return cls((pairs.user_codes(), pairs.item_codes), pairs.signs, np.zeros_like(weights), pairs.signs, weights)
 
+    def select(self, keep: np.ndarray) -> "Changes":
+        ids = self.ids[0][keep], self.ids[1][keep]
+        return Changes(ids, self.old_signs[keep], self.old_weights[keep], self.signs[keep], self.weights[keep])
+
     def totals(self, own: np.ndarray, n_ids: int) -> np.ndarray:
         """What each id gains, as in `totals_by_sign`."""
         return totals_by_sign(own, self.signs, self.weights, n_ids) - totals_by_sign(

@@ -87,7 +87,7 @@ class Stack(Generic[State]):
         return bool(self.ledger.item_totals[:, 1].any() if self.ledger else not self.latest.history.signs.all())
 
     def knows(self, users: IdIndex) -> np.ndarray:
-        return np.asarray(np.any([layer.history.users.locate(users) >= 0 for layer in self._layers], axis=0))
+        return np.asarray(np.any([layer.history.users.locate(users) >= 0 for layer in self.layers], axis=0))
 
     def covering(self, users: Any) -> Snapshot[State]:
         """A snapshot that has those of these users who are known; all for None."""
@@ -103,10 +103,10 @@ class Stack(Generic[State]):
         latest = self.latest.history
         wanted, found = np.ones(len(users), dtype=bool), []
         degrees, warm = np.zeros(len(users), dtype=np.int64), np.zeros(len(users), dtype=bool)
-        sides = tuple(side.take(np.full(len(users), -1)) for side in self._layers[-1].sides)
+        sides = tuple(side.take(np.full(len(users), -1)) for side in self.layers[-1].sides)
         design = latest.designs[0]
         matrix = design and rows_at(design.matrix, np.full(len(users), -1))
-        for (history, own), item_codes in zip(self._layers[lowest:][::-1], self._item_codes[::-1], strict=False):
+        for (history, own), item_codes in zip(self.layers[lowest:][::-1], self._item_codes[::-1], strict=False):
             rows = np.where(wanted, history.users.locate(users), -1)
             places = np.flatnonzero(rows >= 0)
             if not len(places):
@@ -136,8 +136,8 @@ class Stack(Generic[State]):
 
     def pushed(self, snapshot: Snapshot[State], ledger: Ledger | None) -> "Stack[State]":
         """With a new top layer. Merging those of like size costs a row a few copies in all."""
-        stack = Stack(snapshot, self.n_fitted, self._layers, ledger)
-        lowest, size = len(stack.earlier), stack._layers[-1].size()
+        stack = Stack(snapshot, self.n_fitted, self.layers, ledger)
+        lowest, size = len(stack.earlier), stack.layers[-1].size()
         while lowest and _SHRINKAGE * size > stack.earlier[lowest - 1].size():
             lowest -= 1
             size += stack.earlier[lowest].size()
@@ -148,17 +148,17 @@ class Stack(Generic[State]):
         )
 
     @cached_property
-    def _layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Layer, ...]:
         return *self.earlier, Layer(self.latest.history, tuple(part.users for part in self.latest.state.parts))
 
     @cached_property
     def _item_codes(self) -> list[Codes | None]:
         """For each layer, the present code of its items, where that differs."""
         items = self.latest.history.items
-        return [None if len(old.items) == len(items) else items.locate(old.items) for old, _ in self._layers]
+        return [None if len(old.items) == len(items) else items.locate(old.items) for old, _ in self.layers]
 
     def _merged(self, lowest: int) -> Layer:
-        return self.gather(reduce(IdIndex.union, (layer.history.users for layer in self._layers[lowest:])), lowest)
+        return self.gather(reduce(IdIndex.union, (layer.history.users for layer in self.layers[lowest:])), lowest)
 
     def snapshot(self, layer: Layer, *, serving: bool) -> Snapshot[State]:
         state = self.latest.state

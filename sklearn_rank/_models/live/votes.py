@@ -53,10 +53,25 @@ class VoteFolder(Folder):
         return replace(folder, maps=tuple(maps))
 
     def fold(self, own: Sequence[Side], other: Sequence[Side], move: Move) -> list[Side]:
-        return [
-            side.with_flat(self._remainder(side, cold_map, move) + product(self._inputs(against, move), weights))
+        changes, flipped = move.changes, (move.changes.old_signs * move.changes.signs < 0)
+        rest = changes.select(~flipped)
+        totals = (move.old_totals + rest.totals(move.own[~flipped], len(move.totals))).clip(0)
+        steady = move._replace(changes=rest, own=move.own[~flipped], others=move.others[~flipped], totals=totals)
+        sides = [
+            side.with_flat(self._remainder(side, cold_map, steady) + product(self._inputs(against, steady), weights))
             for side, against, cold_map, weights in zip(own, other, self.cold_maps, self.maps, strict=True)
         ]
+        # Taking a vote out of a mean can move a score either way. A change of mind must move it one way, so it is a
+        # step along the other's vector, as long as a like's vote is on average.
+        ids, others = move.own[flipped], move.others[flipped]
+        steps = (
+            (changes.signs * changes.weights)[flipped, None] * len(self.signs) / self.unit / self._votes(totals)[ids]
+        )
+        for side, against, weights in zip(sides, other, self.maps, strict=True):
+            of_likes = weights[: -len(self.signs)].reshape(len(self.signs), -1, weights.shape[1])[-1]
+            gain = np.abs(of_likes.diagonal()[: side.vectors.shape[2]]).mean()
+            np.add.at(side.vectors[:, 0], ids, gain * steps * against.vectors[others, 0])
+        return sides
 
     def _votes(self, totals: np.ndarray) -> Floats:
         return np.asarray(self.used(totals).sum(axis=1, keepdims=True) / self.unit + self.prior_votes, dtype=np.float32)
