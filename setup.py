@@ -13,6 +13,7 @@ SHARED = "sklearn_rank._kernels._cyutility"  # one copy of Cython's memoryview c
 
 # AVX-512 pays in matrix products and scans. Row-by-row updates wait on memory instead.
 KERNELS = {
+    "cells": ["baseline"],
     "cpu": ["baseline"],
     "layout": ["baseline"],
     "sampling": ["baseline"],

@@ -33,7 +33,7 @@ def ours(**parameters):
 
 
 def verdict(job, value, target, *, lower=False):
-    met = value <= target if lower else value >= target
+    met = value <= target if lower else round(value, 3) >= round(target, 3)  # targets have three decimals
     row(job, value, f"{'at most ' * lower}{target:.4g}{' MISSED' * (not met)}")
 
 

@@ -1,4 +1,4 @@
-"""The other libraries, each through its own public calls, at 64 factors and one thread."""
+"""The other libraries, each through its own public calls, by default at 64 factors and one thread."""
 
 from contextlib import redirect_stdout
 from io import StringIO
@@ -22,10 +22,10 @@ def implicit_bpr(matrix, epochs):
     return model
 
 
-def implicit_als(matrix, confidence, penalty, factors=128, epochs=15):
+def implicit_als(matrix, confidence, penalty, factors=128, epochs=15, threads=1):
     """Its factors. By default it gets as many as `SignedALS` has."""
     model = implicit.cpu.als.AlternatingLeastSquares(
-        factors, penalty, confidence, iterations=epochs, num_threads=1, random_state=0
+        factors, penalty, confidence, iterations=epochs, num_threads=threads, random_state=0
     )
     model.fit(matrix, show_progress=False)
     return model.user_factors, model.item_factors
@@ -63,6 +63,8 @@ def with_ids(design):
     return sparse.hstack([sparse.identity(design.shape[0]), design], format="csr", dtype="float32")
 
 
-def irspack_als(matrix, epochs):
+def irspack_als(matrix, epochs, threads=1):
     with redirect_stdout(StringIO()):  # its progress bar has no switch
-        return irspack.IALSRecommender(matrix, FACTORS, alpha0=0.5, reg=0.005, train_epochs=epochs, n_threads=1).learn()
+        return irspack.IALSRecommender(
+            matrix, FACTORS, alpha0=0.5, reg=0.005, train_epochs=epochs, n_threads=threads
+        ).learn()

@@ -1,28 +1,53 @@
-"""Speed beside the peers, on MovieLens 1M: make bench [ONLY="section ..."]
+"""Speed beside the peers: make bench [ONLY="section ..."]
 
 Ours is timed through the public call, from raw rows. The peers get their matrices ready made.
 """
 
+import math
 import os
 import platform
 import sys
+import tempfile
+import time
 import warnings
 from functools import partial
+from unittest.mock import patch
 
 import implicit.evaluation
 import irspack
 import lightfm.evaluation
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow
 import recometrics
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 import sklearn_rank
-from sklearn_rank import BPRMF, EASE, MF, PRFM, SMF, TCMF, TCMF1, GAUCOpt, LogisticMF, RankFM, SignedALS
-from sklearn_rank.datasets import fetch_movielens
-from sklearn_rank.metrics import evaluate
+from sklearn_rank import (
+    BPRMF,
+    EASE,
+    MF,
+    PRFM,
+    SMF,
+    TCMF,
+    TCMF1,
+    GAUCOpt,
+    LogisticMF,
+    RankFM,
+    RatingsToSigns,
+    SignedALS,
+    read_interactions,
+)
+from sklearn_rank.datasets import fetch_movielens, make_interactions
+from sklearn_rank.metrics import evaluate, evaluate_scores, ranking_scorer
+from sklearn_rank.metrics._protocol import Evaluation
 from sklearn_rank.model_selection import SignedShuffleSplit
 
 from . import peers
 from .data import features_of, movielens, rows_for
+from .scale import growth, scale
 from .timing import header, race, report
 
 EPOCHS = 20
@@ -81,6 +106,34 @@ def als():
     report("`EASE`, a fit", times.pop("ours"), times, {"irspack": 2})
 
 
+def time_to_accuracy():
+    """Each fits for the fewest epochs, of those tried, that reach the mark."""
+    data, mark = movielens(signed=False), 0.386
+    seen, test = data.matrix(data.train), data.matrix(data.test)
+
+    def judge_rusket(model):
+        return evaluate_scores((model.user_factors, model.item_factors), test, seen, metrics="ndcg@10")["ndcg@10"]
+
+    contenders = {
+        "ours": (
+            lambda n: fit(BPRMF, data.train, max_iter=n),
+            lambda model: model.score(data.test),
+            range(50, 101, 10),
+        ),
+        "rusket": (partial(peers.rusket_bpr, seen), judge_rusket, (125, 150, 175, 200)),
+    }
+    times = dict.fromkeys(contenders, math.nan)
+    for name, (train, judge, epochs) in contenders.items():
+        for n_epochs in epochs:
+            started = time.perf_counter()
+            model = train(n_epochs)
+            seconds = time.perf_counter() - started
+            if judge(model) >= mark:
+                times[name] = seconds
+                break
+    report(f"`BPRMF`, time to NDCG@10 {mark}", times.pop("ours"), times, {"rusket": 5})
+
+
 def two_class():
     data = movielens(signed=False)
     matrix, models = data.matrix(data.train), (TCMF, GAUCOpt, MF)
@@ -134,6 +187,7 @@ def ranking():
     data = movielens(signed=False)
     seen, test, users = data.matrix(data.train), data.matrix(data.test), np.arange(len(data.users))
     ours, theirs, als = fit(BPRMF, data.train), peers.implicit_bpr(seen, 5), peers.irspack_als(seen, 3)
+    signed = fit(SignedALS, movielens(signed=True).train, alpha=0.44)
     quick, light, mapper = (
         peers.rusket_bpr(seen, 5),
         peers.lightfm_model(seen, 1),
@@ -143,34 +197,43 @@ def ranking():
     times = race(
         {
             "ours": ours.recommend,
+            "signed": signed.recommend,
             "implicit": lambda: theirs.recommend(users, seen, N=10),
             "irspack": lambda: mapper.recommend_for_known_user_batch(als, users, 10, n_threads=1),
         },
         rounds=7,
     )
+    beside = times.pop("signed")
     report("top 10 for all users", times.pop("ours"), times, {"implicit": 4})
+    report("the same, signed `SignedALS`", beside, {"implicit": times["implicit"]}, {})
 
     own_row = seen[5]
     times = race(
         {
             "ours": lambda: ours.recommend([6], as_frame=False),
+            "signed": lambda: signed.recommend([6], as_frame=False),
             "rusket": lambda: quick.recommend_items(5, 10),
             "implicit": lambda: theirs.recommend(5, own_row, N=10),
         },
         rounds=7,
         repeat=500,
     )
+    beside = times.pop("signed")
     report("top 10 for one user", times.pop("ours"), times, {"rusket": 1})
+    report("the same, signed `SignedALS`", beside, {"rusket": times["rusket"]}, {})
 
     times = race(
         {
             "ours": lambda: ours.score(data.test),
+            "signed": lambda: signed.score(movielens(signed=True).test),
             "implicit": lambda: implicit.evaluation.ndcg_at_k(theirs, seen, test, 10, False, num_threads=1),
             "irspack": lambda: irspack.Evaluator(test, cutoff=10, n_threads=1).get_score(als),
         },
         rounds=7,
     )
+    beside = times.pop("signed")
     report("NDCG@10", times.pop("ours"), times, {"implicit": 4})
+    report("the same, signed `SignedALS`", beside, {"implicit": times["implicit"]}, {})
 
     factors = theirs.user_factors, theirs.item_factors
     times = race(
@@ -186,9 +249,58 @@ def ranking():
 
 
 def splitting():
-    rows = movielens(signed=True).train
-    seconds = race({"ours": lambda: next(SignedShuffleSplit(random_state=0).split(rows))})["ours"]
-    report("a split, per million rows", seconds * 1e6 / len(rows), {"the limit": 0.3}, {"the limit": 1})
+    large = make_interactions(100_000, 20_000, 10**7, random_state=0).interactions.sample(frac=1, random_state=0)
+    for job, rows in (("a split, per million rows", movielens(signed=True).train), ("the same, of ten million", large)):
+        seconds = race({0: lambda rows=rows: next(SignedShuffleSplit(random_state=0).split(rows))})[0]
+        report(job, seconds * 1e6 / len(rows), {"the limit": 0.3}, {"the limit": 1})
+
+
+def reading():
+    pyarrow.set_cpu_count(os.cpu_count())  # pandas uses every core too
+    rows = make_interactions(100_000, 20_000, 10**7, random_state=0).interactions.sample(frac=1, random_state=0)
+    rows = rows.assign(sign=3.5 + rows.sign, timestamp=10**9 + rows.index)
+    for ids, table in (
+        ("integer", rows),
+        ("string", rows.assign(user="u" + rows.user.astype(str), item="i" + rows.item.astype(str))),
+    ):
+        with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+            pl.from_pandas(table).write_csv(file.name)
+            times = race({"ours": partial(read_interactions, file.name), "pandas": partial(pd.read_csv, file.name)})
+        report(f"reading ten million CSV rows, {ids} ids", times.pop("ours"), times, {"pandas": 1})
+
+
+def search():
+    """All that is neither a model's own fitting nor ranking: ids, checks, signs, features, splits and copies."""
+    data, useful = fetch_movielens("1m"), []
+
+    def timed(function):
+        def call(*arguments):
+            started = time.perf_counter()
+            result = function(*arguments)
+            useful.append(time.perf_counter() - started)
+            return result
+
+        return call
+
+    model = SignedALS(max_iter=8, user_features=data.user_features, item_features=data.item_features, n_threads=2)
+    grid = {"n_components": [16, 32, 48, 64], "alpha": [0.25, 0.35, 0.45, 0.55, 0.65], "dislike_weight": [0.5, 1]}
+    searcher = GridSearchCV(
+        make_pipeline(RatingsToSigns(), model),
+        {f"signedals__{name}": values for name, values in grid.items()},
+        scoring=ranking_scorer("ndcg@10"),
+        cv=SignedShuffleSplit(random_state=0),
+    )
+    with (
+        patch.object(SignedALS, "_learn", timed(SignedALS._learn)),
+        patch.object(Evaluation, "per_user", timed(Evaluation.per_user)),
+    ):
+        whole = race({0: partial(searcher.fit, data.interactions)}, rounds=1)[0]
+    report(
+        "a search of 40 x 5 fits: all but training and ranking",
+        whole - sum(useful),
+        {"the whole": whole},
+        {"the whole": 5},
+    )
 
 
 def threads():
@@ -196,6 +308,7 @@ def threads():
     model = fit(BPRMF, data.train)
     jobs = {
         "`BPRMF` fit": lambda n: fit(BPRMF, data.train, n_threads=n),
+        "`SignedALS` fit": lambda n: fit(SignedALS, movielens(signed=True).train, alpha=0.44, n_threads=n),
         "`TCMF1` fit": lambda n: fit(TCMF1, data.train, n_threads=n),
         "top 10 for all users": lambda n: model.set_params(n_threads=n).recommend(),
     }
@@ -204,7 +317,21 @@ def threads():
         report(f"{job}, two threads", times[2], {"one thread": times[1]}, {"one thread": 1.7})
 
 
-SECTIONS = [bpr, als, two_class, machines, all_pairs, ranking, splitting, threads]
+SECTIONS = [
+    bpr,
+    time_to_accuracy,
+    als,
+    two_class,
+    machines,
+    all_pairs,
+    ranking,
+    splitting,
+    threads,
+    reading,
+    search,
+    growth,
+    scale,
+]
 
 if __name__ == "__main__":
     known = {section.__name__: section for section in SECTIONS}

@@ -15,7 +15,9 @@ from sklearn_rank._data.interactions import training_interactions
 from sklearn_rank._data.tables import read_table
 from sklearn_rank._kernels.memory import compressed, round_up
 from sklearn_rank._kernels.threads import Workers, count_threads
+from sklearn_rank._models.factors import Side
 from sklearn_rank._models.solvers.grid import Grid
+from sklearn_rank._models.solvers.priors import Regression
 
 from . import twins
 
@@ -169,7 +171,13 @@ def test_scoring_matches_twin(load, rng, depth):
     items[95] = items[0]
     users[12] = users[0]
     scores, pairs = np.empty((13, 96), np.float32), np.empty(40, np.float32)
-    kernel.score_rows(users, np.ascontiguousarray(items.reshape(3, 32, depth).swapaxes(1, 2)), scores)
+    panels, alone = (
+        np.ascontiguousarray(items.reshape(-1, 2 * kernel.N_LANES, depth).swapaxes(1, 2)),
+        floats(rng, 1, 96),
+    )
+    kernel.score_rows(users, panels, scores)
+    kernel.score_rows(users[:1], panels, alone)
+    assert_array_equal(alone, scores[:1])
     assert_allclose(scores, users @ items.T, atol=1e-5)
     assert_array_equal(scores[:, 95], scores[:, 0])
     assert_array_equal(scores[12], scores[0])
@@ -341,10 +349,12 @@ def test_least_squares(load, rng, width, kind):
 
 def test_two_steps_keeps_the_order_below_zero(load, rng):
     seen, logits = np.linspace(-2, 2, 640, dtype=np.float32).reshape(2, -1), floats(rng, 2, 320, scale=3)
-    scores, ordered = seen.copy(), seen.copy()
-    load("scoring").two_steps(scores, logits, 0.9, 0.2, 0.5)
-    assert_allclose(scores, twins.two_steps(seen.astype(float), logits, 0.9, 0.2, 0.5), rtol=1e-3, atol=1e-9)
-    load("scoring").two_steps(ordered, 0 * logits, 1, 0, 0)
+    scores, ordered, lengths = seen.copy(), seen.copy(), np.abs(floats(rng, 320))
+    load("scoring").two_steps(scores, logits, lengths, 0.1, 0.9, 0.2, 0.5)
+    assert_allclose(
+        scores, twins.two_steps(seen.astype(float), logits, lengths, 0.1, 0.9, 0.2, 0.5), rtol=1e-3, atol=1e-9
+    )
+    load("scoring").two_steps(ordered, 0 * logits, 0 * lengths, 0, 1, 0, 0)
     assert (np.diff(ordered.ravel()) > 0).all()
 
 
@@ -361,3 +371,19 @@ def test_item_weights(load, rng):
     kernel.score_pairs(*compressed(matrix), weights, users, items, cells)
     assert_allclose(rows[:, :16], expected, atol=1e-5)
     assert_allclose(cells, [expected[0, 15], 0, 0], atol=1e-5)
+
+
+@pytest.mark.parametrize("n_features", [5, 40])
+def test_regression_reaches_the_ridge_solution_by_sweeps_and_by_products(rng, n_features):
+    design, vectors, biases, importances = (
+        floats(rng, 90, n_features),
+        floats(rng, 90, 1, 3),
+        floats(rng, 90, 1),
+        rng.uniform(1, 3, 90),
+    )
+    regression = Regression(sparse.csr_array(design), Side.of(floats(rng, n_features, 1, 3)), importances, 2)
+    regression.follow(vectors, biases, 50)
+    weighted = design.T * importances / importances.mean()
+    expected = np.linalg.solve(weighted @ design + 2 * np.eye(n_features), weighted @ np.c_[vectors[:, 0], biases])
+    assert_allclose(regression.weights().flat(), expected, atol=1e-4)
+    assert_allclose(Side.of(*regression.means()).flat(), design @ expected, atol=1e-4)

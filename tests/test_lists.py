@@ -1,5 +1,7 @@
 """The filters of `recommend`."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_rank import Popularity
+from sklearn_rank import Popularity, SignedALS
 
 ids = st.integers(0, 7)
 
@@ -81,3 +83,11 @@ def test_lists_hold_exactly_the_best_allowed_items(likes, banned, allowed, k):
     for user in {user for user, _ in likes}:
         left = [item for item in set(liked) & allowed if item != user and (user, item) not in likes | banned]
         assert lists.item[lists.user == user].tolist() == sorted(left, key=lambda i: (-liked.count(i), i))[:k]
+
+
+@pytest.mark.parametrize("cls", [Popularity, SignedALS])
+def test_a_short_allow_list_takes_a_quicker_way_to_the_same_lists(cls, votes):
+    model, few = cls().fit(votes), [140, 3, 77, 9, 5000]
+    for options in ({}, {"exclude": [(2, 77), (1, 9)]}, {"exclude": [3], "exclude_self": True}, {"exclude": few}):
+        ask = partial(model.recommend, [*range(80), 900], k=3, on_unknown="popular", **options)
+        pd.testing.assert_frame_equal(ask(items=few), ask(items=few * 50), rtol=1e-4)

@@ -225,3 +225,14 @@ def test_bad_arguments(model):
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             call()
+
+
+def test_a_sample_of_users_keeps_their_figures(split):
+    model, test = Popularity().fit(split[0].query("item > 9")), split[1]
+    everyone, sample = (evaluate(model, test, per_user=True, max_users=n) for n in (None, 30))
+    assert len(sample) == 30
+    assert sample.equals(everyone.loc[sample.index])
+    assert ranking_scorer("auc", max_users=30)(model, test) == pytest.approx(sample.auc.mean())
+    assert not sample.index.equals(evaluate(model, test, per_user=True, max_users=30, random_state=1).index)
+    with pytest.raises(ValueError, match="max_users"):
+        ranking_scorer("auc", max_users=0)

@@ -1,14 +1,16 @@
 """Files as people save them."""
 
 import gzip
+import re
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_rank import read_interactions
-from sklearn_rank._reading import sheets
+from sklearn_rank._reading import sheets, usual
 
 ROWS = [[1, 10, 4.5], [1, 11, 2.0], [2, 10, 3.0]]
 CLEAN = "userId,movieId,rating\n1,10,4.5\n1,11,2\n2,10,3\n"
@@ -212,3 +214,29 @@ def test_public_tables(real_data, folder, name, n_rows):
     rows = read_interactions(real_data(folder) / name)
     assert len(rows) == n_rows
     assert rows.value.between(-1, 10).all()
+
+
+@given(
+    st.lists(
+        st.text("0129.-# aé\n", max_size=4) | st.floats(-9, 9).map("{:.5f}".format) | st.integers(0).map(str),
+        min_size=1,
+        max_size=3,
+    )
+)
+def test_quick_readings_match_plain_python(texts):
+    column = pa.chunked_array([["", *texts[:1]], [], texts[1:]], pa.large_string())[1:]
+    for quick, pattern, convert in (
+        (usual.as_integers, r"0|[1-9]\d{0,17}", int),
+        (usual.as_decimals, r"-?(?=.{1,15}\Z)\d+\.?\d*", float),
+    ):
+        found, fits = quick(column), all(re.fullmatch(pattern, text) for text in texts)
+        assert found.tolist() == list(map(convert, texts)) if fits else found is None
+    assert usual.are_bare(column, "a") == all(re.fullmatch(r"(?!#|a\Z)[!-~](.*[!-~])?", text) for text in texts)
+
+
+@pytest.mark.parametrize("sep", [",", " ", "::"])
+def test_a_large_file_reads_as_a_small_one(read, sep):
+    text = BODY.replace(",", sep) * 20_000
+    assert read(text) == ROWS * 20_000
+    with pytest.raises(ValueError, match="line 60001"):
+        read(text + f"1{sep}2\n" + text)

@@ -182,6 +182,6 @@ def row_minimum(table, weights, diagonal, pull, signs=None, offsets=None):
     return x, weights @ losses
 
 
-def two_steps(seen, logits, slope, intercept, dislike_cost):
+def two_steps(seen, logits, lengths, softness, slope, intercept, dislike_cost):
     likes = 1 / (1 + np.exp(-slope * logits - intercept))
-    return ((seen + np.hypot(seen, 0.01)) / 2) ** 1.25 * (likes - dislike_cost * (1 - likes))
+    return ((seen + np.hypot(seen, softness * lengths + 0.001)) / 2) ** 1.25 * (likes - dislike_cost * (1 - likes))

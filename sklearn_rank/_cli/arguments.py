@@ -32,6 +32,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     compare.add_argument("--metrics", nargs="+", metavar="NAME", help="such as ndcg@10 ni@10 gauc coverage@10")
     compare.add_argument("--splits", type=int, default=5, metavar="N", help="default: 5")
     compare.add_argument("--test-size", type=float, default=0.3, metavar="SHARE", help="default: 0.3")
+    compare.add_argument("--max-users", type=int, default=20_000, metavar="N", help="judged in a split; default: 20000")
     compare.add_argument("--jobs", type=int, metavar="N", help="fits to run at once; by default one, on every core")
     compare.add_argument("--html", metavar="FILE", help="write the whole report, with intervals and charts")
     _add_input(compare)

@@ -68,6 +68,7 @@ def run_compare(options: Namespace) -> None:
         cv=SignedShuffleSplit(options.splits, options.test_size, random_state=options.seed),
         metrics=options.metrics and " ".join(options.metrics).replace(",", " ").split(),
         n_jobs=options.jobs,
+        max_users=options.max_users,
         exclude_self=options.exclude_self,
         verbose=sys.stderr.isatty(),
     )

@@ -139,6 +139,8 @@ def _scaling(matrix: sparse.csr_array, n_ids: int) -> dict[str, Any]:
 
 def _select_columns(matrix: sparse.csr_array, columns: NDArray[np.intp]) -> sparse.csr_array:
     """In time that follows the stored cells, however many columns the matrix has."""
+    if len(columns) == matrix.shape[1]:
+        return matrix.copy()
     places = columns.searchsorted(matrix.indices)
     kept = np.append(columns, -1)[places] == matrix.indices
     indptr = np.r_[0, np.cumsum(kept)][matrix.indptr]

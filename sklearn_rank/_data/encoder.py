@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -60,6 +60,11 @@ class FeatureEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's kind, and its bins or vocabulary. `y` is ignored."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
+        """`fit` and `transform`, reading each cell once."""
         integer(2).check("n_bins", self.n_bins)
         integer(1).check("min_frequency", self.min_frequency)
         table, chosen = _as_table(X), self.kinds or {}
@@ -72,17 +77,16 @@ class FeatureEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         }
         for name, kind in self.kinds_.items():
             _KINDS.check(f"kinds[{name!r}]", kind)
-        self._columns = {name: learners[kind](table[name]) for name, kind in self.kinds_.items()}
-        self.n_features_in_ = table.shape[1]
-        return self
+        encodings, blocks = zip(*(learners[kind](table[name]) for name, kind in self.kinds_.items()), strict=True)
+        self._columns, self.n_features_in_ = dict(zip(self.kinds_, encodings, strict=True)), table.shape[1]
+        return _joined(blocks)
 
     def transform(self, X: Any) -> sparse.csr_array:
         """The features of each row. Columns go by name."""
         check_is_fitted(self)
         table = _as_table(X)
         _require_columns(table, list(self._columns))
-        blocks = [column.encode(table[name]) for name, column in self._columns.items()]
-        return sparse.csr_array(sparse.hstack(blocks, format="csr", dtype=np.float32))
+        return _joined([column.encode(table[name]) for name, column in self._columns.items()])
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """A name for each feature, such as ``genres=Noir`` or ``title:night``."""
@@ -103,7 +107,7 @@ class Bins:
     edges: NDArray[np.float64]
 
     @classmethod
-    def fit(cls, column: pd.Series, n_bins: int) -> Self:
+    def fit(cls, column: pd.Series, n_bins: int) -> tuple[Self, sparse.csr_array]:
         are_dates = column.dtype.kind == "M"
         values = cls(are_dates, np.empty(0))._numbers(column)
         values = values[~np.isnan(values)]
@@ -112,7 +116,7 @@ class Bins:
             quantiles = np.unique(np.quantile(values, np.arange(n_bins) / n_bins, method="higher"))
             # Where one value fills the lower bins, the next one starts a bin, so that the two differ.
             edges = quantiles if len(quantiles) == n_bins else np.union1d(quantiles, edges[:2])
-        return cls(are_dates, edges[1:])
+        return (bins := cls(are_dates, edges[1:])), bins.encode(column)
 
     def _numbers(self, column: pd.Series) -> NDArray[np.float64]:
         try:
@@ -140,14 +144,18 @@ class Tags:
     vocabulary: list[str]
 
     @classmethod
-    def fit(cls, column: pd.Series, min_frequency: int) -> Self:
-        counts = _tags_of(column).value_counts()
-        return cls(sorted(counts.index[counts >= min_frequency]))
+    def fit(cls, column: pd.Series, min_frequency: int) -> tuple[Self, sparse.csr_array]:
+        counts, tags = _count_tags(column)
+        kept = sorted(np.flatnonzero(counts.sum(axis=0) >= min_frequency), key=tags.__getitem__)
+        return (own := cls(tags[kept].tolist())), own._select(counts, tags)
 
     def encode(self, column: pd.Series) -> sparse.csr_array:
-        tags = _tags_of(column)
-        codes = pd.Index(self.vocabulary, dtype=object).get_indexer(tags)
-        return _indicators(tags.index[codes >= 0], codes[codes >= 0], (len(column), len(self.vocabulary)))
+        return self._select(*_count_tags(column))
+
+    def _select(self, counts: sparse.csr_array, tags: NDArray[Any]) -> sparse.csr_array:
+        rows, columns = counts.nonzero()
+        codes = pd.Index(self.vocabulary, dtype=object).get_indexer(pd.Index(tags, dtype=object))[columns]
+        return _indicators(rows[codes >= 0], codes[codes >= 0], (counts.shape[0], len(self.vocabulary)))
 
     def names(self, column: Any) -> list[str]:
         return [f"{column}={tag}" for tag in self.vocabulary]
@@ -159,12 +167,13 @@ class Words:
     idf: NDArray[np.float64]
 
     @classmethod
-    def fit(cls, column: pd.Series, min_frequency: int) -> Self:
+    def fit(cls, column: pd.Series, min_frequency: int) -> tuple[Self, sparse.csr_array]:
+        vectorizer = TfidfVectorizer(min_df=min_frequency, token_pattern=_WORD)
         try:
-            vectorizer = TfidfVectorizer(min_df=min_frequency, token_pattern=_WORD).fit(_texts(column))
+            matrix = sparse.csr_array(vectorizer.fit_transform(_texts(column))).sorted_indices()
         except ValueError:  # no word is frequent enough
-            return cls([], np.empty(0))
-        return cls(vectorizer.get_feature_names_out().tolist(), vectorizer.idf_)
+            return cls([], np.empty(0)), sparse.csr_array((len(column), 0))
+        return cls(vectorizer.get_feature_names_out().tolist(), vectorizer.idf_), matrix
 
     def encode(self, column: pd.Series) -> sparse.csr_array:
         if not self.vocabulary or not len(column):
@@ -197,25 +206,34 @@ def _kind_of(column: pd.Series) -> str:
     held = pd.api.types.infer_dtype(column)
     if column.dtype.kind in "iufmM" or held in ("integer", "floating", "mixed-integer-float", "decimal"):
         return "number"
-    if held != "string":
+    if held != "string" or not column.str.contains(" ", regex=False).any():
         return "category"
-    tags = _tags_of(column)
-    mostly_unique = (~tags.duplicated(keep=False)).mean() > 0.5
-    return "text" if mostly_unique and tags.str.contains(" ", regex=False).mean() > 0.5 else "category"
+    counts, tags = _count_tags(column)
+    uses = counts.sum(axis=0)
+    has_space = np.fromiter((" " in tag for tag in tags), dtype=bool, count=len(tags))
+    return "text" if min(uses[uses == 1].sum(), uses[has_space].sum()) > uses.sum() / 2 else "category"
 
 
-def _tags_of(column: pd.Series) -> pd.Series:
-    """A row for each tag, indexed by the row that has it."""
+def _count_tags(column: pd.Series) -> tuple[sparse.csr_array, NDArray[Any]]:
+    """How often each row has each tag, and the tags."""
     try:
         codes, cells = pd.factorize(column, use_na_sentinel=False)  # so that each distinct cell is parsed once
     except TypeError:  # lists cannot be hashed
         codes, cells = np.arange(len(column)), column
-    parsed = np.fromiter(map(_parse_cell, cells.tolist()), dtype=object, count=len(cells))
-    return pd.Series(parsed[codes], index=column.index, dtype=object).explode().dropna()
+    parsed = list(map(_parse_cell, cells.tolist()))
+    places, tags = pd.factorize(np.fromiter(chain.from_iterable(parsed), dtype=object))
+    indptr = np.cumsum([0, *map(len, parsed)])
+    return sparse.csr_array((np.ones(len(places)), places, indptr), (len(parsed), len(tags)))[codes], tags
+
+
+def _joined(blocks: Any) -> sparse.csr_array:
+    return sparse.csr_array(sparse.hstack(blocks, format="csr", dtype=np.float32))
 
 
 def _parse_cell(cell: Any) -> list[str]:
-    tags = cell.split("|") if isinstance(cell, str) else cell if np.iterable(cell) else [cell]
+    if isinstance(cell, str):
+        return list(filter(None, map(str.strip, cell.split("|"))))
+    tags = cell if np.iterable(cell) else [cell]
     present = [tag for tag in tags if isinstance(tag, str) or not pd.isna(tag)]
     # A column of integers turns into floats once a cell is empty, and must keep its tags.
     texts = [str(int(tag) if isinstance(tag, float) and tag.is_integer() else tag).strip() for tag in present]

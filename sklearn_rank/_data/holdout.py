@@ -40,15 +40,23 @@ def spare_pairs(
 ) -> NDArray[np.intp]:
     """In random order, pairs that can all go while each user and item keeps its (likes, dislikes)."""
     order = rng.permutation(len(signs))
-    classes = signs.take(order) + 1
+    turns = np.empty(len(signs), dtype=np.int32)
+    turns[order] = np.arange(len(signs), dtype=np.int32)
     spare = np.ones(len(signs), dtype=bool)
     for codes, (likes, dislikes) in ((users, user_minimums), (items, item_minimums)):
         # One order serves both sides, and callers take from its far end: a pair that is kept here would
         # mostly have been kept anyway, so the held-out pairs stay close to a uniform sample.
-        groups = 2 * codes.take(order).astype(np.int64) + (classes == 2)
-        groups[classes == 1] = 2 * int(codes.max()) + 2
-        spare &= rank_in_group(groups) >= np.array([dislikes, 0, likes]).take(classes)
-    return order[spare][::-1]
+        groups = np.multiply(codes, 3, dtype=np.int64)
+        groups += signs + 1
+        sizes = np.bincount(groups, minlength=3 * int(codes.max()) + 3)
+        kept = np.minimum(np.tile([dislikes, 0, likes], len(sizes) // 3), sizes)
+        keys = groups << 32
+        keys |= turns
+        keys.sort()
+        spare &= turns > np.where(kept > 0, keys[np.cumsum(sizes) - sizes + kept - 1] & 0xFFFFFFFF, -1).astype(
+            np.int32
+        ).take(groups)
+    return order[spare.take(order)][::-1]
 
 
 def split_for_validation(

@@ -72,6 +72,10 @@ class IdIndex:
         """Some of the ids, by ascending codes or a mask."""
         return IdIndex(self.ids[codes], self.role)
 
+    def code_of(self, raw: Any) -> int:
+        """Quickly; -1 also for anything but a plain int or str."""
+        return self._code_of.get(raw, -1) if type(raw) in (int, str) else -1
+
     def find(self, ids: Any) -> Codes:
         """The code of each of some raw ids, or -1."""
         if isinstance(ids, list) and len(ids) <= _FEW:

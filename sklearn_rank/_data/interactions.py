@@ -78,6 +78,12 @@ class Interactions:
         codes = items.locate(self.items)[self.item_codes]
         return replace(self, items=items, item_codes=codes).select(codes >= 0)
 
+    def within(self, users: NDArray[np.bool_], items: NDArray[np.bool_]) -> "Interactions":
+        """The pairs of some users with some items, in a matrix of just those, without features."""
+        inside = np.repeat(users, np.diff(self.indptr))
+        inside[inside] = items[self.item_codes[inside]]
+        return replace(self.select(inside), designs=(None, None), _warm=(users, items)).without_cold()
+
     def without_cold(self) -> "Interactions":
         """The same pairs, in a matrix of only the ids with history."""
         users, items = self.warm
@@ -145,7 +151,9 @@ def collect(
     keys |= item_codes.view(np.uint32)
     keys <<= 2
     keys |= (signs + 1).view(np.uint8)
-    if weights is None:
+    if (keys[:-1] <= keys[1:]).all():  # as many files are
+        weights = None if weights is None else weights.copy()
+    elif weights is None:
         keys.sort()
     else:
         order = keys.argsort()

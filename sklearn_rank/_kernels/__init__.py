@@ -35,6 +35,7 @@ def instruction_set() -> str:
 __all__ = [
     "adagrad",
     "all_pairs",
+    "cells",
     "dense",
     "item_weights",
     "layout",
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from . import (
         adagrad,
         all_pairs,
+        cells,
         dense,
         item_weights,
         layout,

@@ -3,13 +3,14 @@
 from libc.stdint cimport int8_t, int32_t, int64_t
 
 from sklearn_rank._kernels.link cimport softmax_loss
-from sklearn_rank._kernels.product cimport add_scaled, dot
+from sklearn_rank._kernels.product cimport add_scaled, dot, fetch_row
 from sklearn_rank._kernels.simd cimport *
 
 import numpy as np
 
 cdef enum:
     BATCH = 32  # entries whose vectors stay in the first cache between their two uses
+    CACHED_FLOATS = 500_000  # a table that the caches hold, so that fetching ahead only costs
     SPAN = 8  # vectors of a sum that stay in registers
 
 cdef struct Row:
@@ -17,6 +18,7 @@ cdef struct Row:
     const float* offsets
     Py_ssize_t width
     Py_ssize_t size
+    Py_ssize_t horizon  # entries from its first on, the next rows' too, whose vectors are worth fetching ahead
     const int32_t* others
     const float* weights
     const int8_t* signs
@@ -95,11 +97,20 @@ cdef inline vec weigh_batch(const Row* row, Py_ssize_t start, Py_ssize_t size, f
     return loss
 
 
+cdef inline void fetch_ahead(const Row* row, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+    cdef Py_ssize_t entry
+    for entry in range(first, stop):
+        fetch_row(row.table + row.others[entry] * row.width, row.width)
+        if row.offsets:
+            prefetch(row.offsets + row.others[entry])
+
+
 cdef inline double add_entries(const Row* row, const float* x, bint first_pass, float* out) noexcept nogil:
     """Add the entries' slope at x, and return their loss; or, on later passes, add their curvature times x."""
     cdef const float* vectors[BATCH]
     cdef float factors[BATCH]
     cdef Py_ssize_t start = 0, size, entry, at, width = row.width
+    cdef Py_ssize_t horizon = row.horizon if first_pass else min(row.horizon, row.size)
     cdef double loss = 0
     while start < row.size:
         size = min(BATCH, row.size - start)
@@ -109,6 +120,7 @@ cdef inline double add_entries(const Row* row, const float* x, bint first_pass, 
             vectors[entry] = x
         entry = 0
         while entry < size:
+            fetch_ahead(row, start + entry + BATCH, min(start + min(entry + 4, size) + BATCH, horizon))
             four_dots(x, vectors + entry, width, factors + entry)
             entry += 4
         if first_pass:
@@ -194,6 +206,7 @@ def solve(
                 row.others = &others[first]
                 row.weights = NULL if weights is None else &weights[first]
                 row.signs = &signs[first]
+            row.horizon = (indptr[vectors.shape[0]] - first) * (table.shape[0] * width > CACHED_FLOATS)
             penalty = penalties[index]
             for at in range(width):
                 diagonal[at] = curvatures[at] + penalty

@@ -53,7 +53,12 @@ def principal_axes(gram: NDArray[Any]) -> tuple[Floats, Floats]:
 
 def ridge_weights(inputs: Floats, targets: Floats, penalty: float, *, relative: bool = False) -> Floats:
     """A `relative` penalty is a share of each input's sum of squares."""
-    gram = product(inputs.T, inputs).astype(np.float64)
-    gram[np.diag_indices_from(gram)] += penalty * gram.diagonal() + 1e-12 if relative else penalty
+    gram = penalised_gram(inputs, penalty, relative=relative)
     with one_blas_thread():
         return np.linalg.solve(gram, product(inputs.T, targets)).astype(np.float32)
+
+
+def penalised_gram(inputs: Floats, penalty: float, *, relative: bool = False) -> NDArray[np.float64]:
+    gram = product(inputs.T, inputs).astype(np.float64)
+    gram[np.diag_indices_from(gram)] += penalty * gram.diagonal() + 1e-12 if relative else penalty
+    return gram

@@ -8,7 +8,7 @@ machine's prediction, less its intercept, plus 1.
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from sklearn_rank._kernels.product cimport add_scaled, combine, dot
+from sklearn_rank._kernels.product cimport AHEAD, add_scaled, combine, dot, fetch_row
 from sklearn_rank._kernels.simd cimport *
 
 N_LANES = LANES
@@ -52,6 +52,9 @@ def gather_pulls(
     with nogil:
         memset(&pulls_out[0, 0], 0, pulls_out.shape[0] * step * sizeof(float))
         for at in range(rows.shape[0]):
+            if at + AHEAD < rows.shape[0] and 0 <= rows[at + AHEAD] - first_row < pulls_out.shape[0]:
+                fetch_row(&pulls_out[rows[at + AHEAD] - first_row, 0], step)
+                fetch_row(&other_embeddings[others[at + AHEAD], 0], step)
             row = rows[at] - first_row
             if 0 <= row < pulls_out.shape[0] and slopes[at] != 0:
                 add_scaled(&pulls_out[row, 0], slopes[at], &other_embeddings[others[at], 0], step)

@@ -7,6 +7,7 @@ from sklearn_rank._kernels.simd cimport *
 
 cdef enum:
     TILE_ROWS = 6  # 6 x 2 sums and three operands fill 16 registers
+    AHEAD = 12  # entries, whose work hides the wait for memory
 
 cdef struct Strided:
     const float* at
@@ -67,6 +68,13 @@ cdef inline void multiply(
         column += 2 * LANES
     if column < n_columns:
         multiply_strip(n_rows, 1, depth, left, right + column, right_step, out + column, out_step, add)
+
+
+cdef inline void fetch_row(const float* values, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t at = 0
+    while at < width:
+        prefetch(values + at)
+        at += 16
 
 
 cdef inline float dot(const float* left, const float* right, Py_ssize_t width) noexcept nogil:

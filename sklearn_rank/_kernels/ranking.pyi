@@ -34,3 +34,6 @@ def count_ranks(
     `counts_out` is (all candidates | test likes | test dislikes, above | tied, test entries). An entry that
     cannot be among the top `depth` may be left as it is.
     """
+
+def top_k_of_one(scores: Floats, n_items: int, seen: Indices, items_out: Indices, scores_out: Floats) -> int:
+    """`hide` and `top_k` in one call, for a block of one row. Returns the length of the list."""

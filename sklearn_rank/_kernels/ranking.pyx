@@ -133,22 +133,35 @@ cdef Py_ssize_t select_best(
     return size
 
 
-def top_k(const float[:, ::1] scores, int32_t[:, ::1] items_out, float[:, ::1] scores_out):
-    cdef Py_ssize_t row, size, last, k = items_out.shape[1]
-    cdef float* best
-    cdef int32_t* items
+cdef Py_ssize_t list_best(const float* scores, Py_ssize_t n, Py_ssize_t k, float* best, int32_t* items) noexcept nogil:
+    cdef Py_ssize_t last, size = select_best(scores, n, k, best, items)
     cdef float score
     cdef int32_t item
+    for last in range(size, k):
+        best[last], items[last] = NAN, -1
+    for last in range(size - 1, 0, -1):
+        score, item = best[last], items[last]
+        best[last], items[last] = best[0], items[0]
+        sink(best, items, last, 0, score, item)
+    return size
+
+
+def top_k(const float[:, ::1] scores, int32_t[:, ::1] items_out, float[:, ::1] scores_out):
+    cdef Py_ssize_t row
     with nogil:
         for row in range(scores.shape[0]):
-            best, items = &scores_out[row, 0], &items_out[row, 0]
-            size = select_best(&scores[row, 0], scores.shape[1], k, best, items)
-            for last in range(size, k):
-                best[last], items[last] = NAN, -1
-            for last in range(size - 1, 0, -1):
-                score, item = best[last], items[last]
-                best[last], items[last] = best[0], items[0]
-                sink(best, items, last, 0, score, item)
+            list_best(&scores[row, 0], scores.shape[1], items_out.shape[1], &scores_out[row, 0], &items_out[row, 0])
+
+
+def top_k_of_one(
+    float[:, ::1] scores, Py_ssize_t n_items, const int32_t[::1] seen, int32_t[::1] items_out, float[::1] scores_out
+):
+    cdef Py_ssize_t at
+    for at in range(n_items, scores.shape[1]):
+        scores[0, at] = NAN
+    for at in range(seen.shape[0]):
+        scores[0, seen[at]] = NAN
+    return list_best(&scores[0, 0], scores.shape[1], items_out.shape[0], &scores_out[0], &items_out[0])
 
 
 cdef inline int32_t total_of(vec first, vec second) noexcept nogil:

@@ -222,6 +222,12 @@ class Recommender(BaseEstimator, Generic[State], ABC):
             With ``user``, ``item``, ``score`` and ``rank`` (from 1), in the order of `users`.
         """
         stack = self._stack
+        is_plain = exclude_seen and items is None and exclude is None and not exclude_self and on_unknown == "raise"
+        if is_plain and type(users) is list and len(users) == 1 and type(k) is int and k > 0:
+            history, state = stack.covering(users) if stack.earlier else stack.latest
+            if (user := history.users.code_of(users[0])) >= 0:
+                found = lists.recommend_one(history, partial(self._score_block, state), user, k)
+                return pd.DataFrame(found._asdict(), copy=False) if as_frame else found
         if stack.earlier and users is not None:
             users = as_column(users, "user")  # it may be an iterator, and is read twice
         return lists.recommend(
@@ -360,7 +366,8 @@ class Recommender(BaseEstimator, Generic[State], ABC):
         return self._ranker_of(stack, stack.whole)
 
     def _ranker_of(self, stack: Stack[State], snapshot: Snapshot[State]) -> Ranker:
-        return Ranker(snapshot.history, partial(self._score_block, snapshot.state), self.n_threads, stack.item_likes)
+        block, pairs = partial(self._score_block, snapshot.state), partial(self._score_pairs, snapshot.state)
+        return Ranker(snapshot.history, block, self.n_threads, pairs, stack.item_likes)
 
     def _read(self, X: Any, y: Any = None, *, accept_sparse: bool = False) -> Table:
         table = read_table(X, y, accept_sparse=accept_sparse)

@@ -16,7 +16,7 @@ from .._kernels.memory import Floats, Indices, Offsets, aligned_zeros, compresse
 from .._kernels.threads import Workers
 from .._ranking.scores import ScoreBlock
 from .base import Recommender, store_parameters
-from .cold import ColdMap
+from .cold import MEAN_RULE, ColdMap
 from .explanations import feature_names, history_names, locate_pair, strongest
 from .factors import Factors, Side
 from .live.folding import Folder
@@ -214,9 +214,8 @@ def _with_cold_items(weights: Floats, history: Interactions, n_features: int) ->
         return weights
     n_warm, rows = history.n_warm[1], np.r_[np.flatnonzero(warm), len(warm) + np.arange(n_features)]
     learned = weights[: len(rows), :n_warm]
-    # A column grows with its item's popularity, so weighting by degree would make every new item look popular.
     cold_map = ColdMap.fit(
-        design.matrix[np.flatnonzero(warm)], Side.of(learned.T[:, None]), np.zeros(n_warm, dtype=np.intp)
+        design.matrix[np.flatnonzero(warm)], Side.of(learned.T[:, None]), history.item_degrees[warm], MEAN_RULE
     )
     whole = aligned_zeros((len(warm) + n_features, round_up(len(warm), WIDTH_MULTIPLE)))
     whole[np.ix_(rows, warm)] = learned

@@ -13,7 +13,7 @@ from .._data.design import Design
 from .._data.ids import IdIndex
 from .._data.interactions import Interactions
 from .._kernels.memory import Floats
-from .._ranking.scores import DotProducts
+from .._ranking.scores import COLUMN_MULTIPLE, DotProducts
 
 _MAX_PARAMETER = 1e3  # no useful score is made of terms this large
 
@@ -88,7 +88,14 @@ class Factors:
         """For other users, without laying out the items again."""
         factors, table = replace(self, users=users), _table(users, 0, -2, 0)
         vars(factors)["logits"] = [head.with_users(table) for head in self.logits]
+        vars(factors)["item_lengths"] = self.item_lengths
         return factors
+
+    @cached_property
+    def item_lengths(self) -> Floats:
+        """Followed by zeros, for unknown items (-1) and for a block's padding."""
+        vectors = self.items.vectors[:, 0]
+        return np.pad(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), (0, COLUMN_MULTIPLE))
 
     @cached_property
     def logits(self) -> list[DotProducts]:
@@ -131,7 +138,10 @@ def random_factors(
 
     def side(drawn: Any, n_heads: int, scale: float) -> Side:
         vectors = np.zeros((len(drawn), n_heads, n_components), dtype=np.float32)
-        if scale:
+        if scale and drawn.all():
+            rng.standard_normal(dtype=np.float32, out=vectors)
+            vectors *= scale
+        elif scale:
             vectors[drawn] = scale * rng.standard_normal((drawn.sum(), n_heads, n_components), dtype=np.float32)
         return Side.of(vectors)
 

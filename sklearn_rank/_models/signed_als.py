@@ -20,6 +20,7 @@ from .als.rows import Rows
 from .als.seen import SeenHalf, SeenObjective, auto_confidence
 from .als.two_steps import TwoSteps, TwoStepSolver
 from .base import store_parameters
+from .cold import MEAN_RULE
 from .docstrings import with_shared_entries
 from .explanations import locate_pair, strongest
 from .factor_model import FactorAttributes
@@ -83,6 +84,7 @@ class SignedALS(FactorAttributes[TwoSteps]):
     ['jam', 'egg']
     """
 
+    _cold_rule = MEAN_RULE
     _rules = RULES | {
         "alpha": one_of("auto") | POSITIVE,
         "bias_alpha": POSITIVE,
@@ -222,7 +224,9 @@ class SignedALS(FactorAttributes[TwoSteps]):
         users, items = (cast(ALSFolder, self._folder_of(stack, side)) for side in (0, 1))
         frames = list(contributions(state, own, pair[0], pair[1], (users, items), bool(history.warm[1][pair[1]])))
         halves = [part.logits[0].pairs(*np.array(pair, dtype=np.int32)[:, None]) for part in state.parts]
-        score = partial(state.combine, dislike_cost=self._checked("dislike_cost"))
+        score = partial(
+            state.combine, items=np.array(pair[1:], dtype=np.int32), dislike_cost=self._checked("dislike_cost")
+        )
         for frame in frames:
             without = (half - frame[name].to_numpy() for half, name in zip(halves, ("seen", "opinion"), strict=False))
             frame["contribution"] = score(*halves) - score(*without)

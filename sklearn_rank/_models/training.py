@@ -16,7 +16,7 @@ from .._ranking.scores import Ranker
 from ..metrics._names import parse_metrics
 from ..metrics._protocol import Evaluation
 from .base import Recommender
-from .cold import fill_cold
+from .cold import LOGIT_RULE, ColdRule, fill_cold
 from .live.folding import Folder
 from .live.stack import State
 from .live.votes import VoteFolder
@@ -50,6 +50,7 @@ class _Patience:
 class IterativeRecommender(Recommender[State]):
     """A model that is learned in epochs. It supplies a solver, and the scores of a state."""
 
+    _cold_rule: ClassVar[ColdRule] = LOGIT_RULE
     _prior_votes: ClassVar[float] = 4  # see `live.votes`
 
     max_iter: int
@@ -83,7 +84,7 @@ class IterativeRecommender(Recommender[State]):
             state = solver.state()
             # Without ids, a machine needs no help with those that have no history.
             for part in state.parts if getattr(self, "use_ids", True) else ():
-                fill_cold(part, history)
+                fill_cold(part, history, self._cold_rule)
             return state
 
         parse_metrics(self.scoring, to_maximise=True)

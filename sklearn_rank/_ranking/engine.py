@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._data.design import cells_of_rows
 from .._kernels import ranking
 from .._kernels.memory import Floats, Indices, Offsets, aligned_empty, round_up
 from .._kernels.threads import Workers
@@ -62,7 +63,7 @@ def scan(
             block = memory[: rows.stop - start]
             ranker.score_block(users[rows], block)
             if any_unknown:
-                block[users[rows] < 0, :n_items] = ranker.popular() if ranker.popular else ranker.history.item_likes
+                block[users[rows] < 0, :n_items] = ranker.item_likes()
             if n_columns > n_items:
                 block[:, n_items:n_columns] = -np.inf
             block[:, n_columns:] = np.nan
@@ -78,6 +79,29 @@ def scan(
     else:
         with Workers(ranker.n_threads) as workers:
             workers.map(run, tasks)
+
+
+def best_among(ranker: Ranker, users: Indices, items: Indices, hidden: Sequence[Hidden], k: int) -> "TopK":
+    """The top k of a few items, by ascending code. They are scored pair by pair, so the catalogue costs nothing."""
+    assert ranker.score_pairs
+    best, width = TopK(len(users), max(min(k, len(items)), 1)), round_up(len(items) + 1, COLUMN_MULTIPLE)
+    height, with_end = max(_BLOCK_CELLS // width, 1), np.append(items, -1)
+    for start in range(0, len(users), height):
+        rows = slice(start, start + height)
+        some = users[rows]
+        block = np.full((len(some), width), np.nan, dtype=np.float32)
+        scores = ranker.score_pairs(some.repeat(len(items)), np.tile(items, len(some)))
+        block[:, : len(items)] = scores.reshape(len(some), len(items))
+        if np.count_nonzero(some < 0):
+            block[some < 0, : len(items)] = ranker.item_likes()[items]
+        for owners, indptr, codes in hidden:
+            bounds, cells = cells_of_rows(indptr, owners[rows])
+            columns = items.searchsorted(codes[cells]).astype(np.int32)
+            columns[with_end[columns] != codes[cells]] = len(items)  # a cell of the padding
+            ranking.hide(block, np.arange(len(some), dtype=np.int32), bounds, columns)
+        best.reduce(rows, block)
+    best.items = with_end[best.items].astype(np.int32)
+    return best
 
 
 class TopK:

@@ -7,12 +7,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._data.ids import IdIndex, as_column, encode
+from .._data.interactions import Interactions
 from .._data.parameters import integer, one_of
 from .._data.tables import read_table
-from .engine import Hidden, TopK, hidden_pairs, hidden_selves, scan
-from .scores import Ranker
+from .._kernels import ranking
+from .._kernels.memory import round_up
+from .engine import Hidden, TopK, best_among, hidden_pairs, hidden_selves, scan
+from .scores import COLUMN_MULTIPLE, Ranker, ScoreBlock
 
 _K = integer(1)
+_PAIR_COST = 24  # of scoring one pair alone, in cells of a block
 _ON_UNKNOWN = one_of("raise", "popular")
 
 
@@ -54,7 +58,8 @@ def recommend(
     hidden = [Hidden(own, history.indptr, history.item_codes)] if exclude_seen else []
     if exclude_self:
         hidden.append(hidden_selves(history.items.find(user_ids)))
-    allowed = None if items is None else _is_listed(history.items, items)
+    listed = None if items is None else history.items.find(items)
+    allowed = None if listed is None else _as_mask(listed, n_items)
     if exclude is not None:
         if np.iterable(exclude) and not isinstance(exclude, str) and not hasattr(exclude, "shape"):
             exclude = list(exclude)
@@ -62,15 +67,33 @@ def recommend(
             asked, owners = encode(user_ids, "user")
             hidden.append(hidden_pairs(owners, *read_table(exclude).codes_in(asked, history.items)))
         else:
-            others = ~_is_listed(history.items, exclude)
+            others = ~_as_mask(history.items.find(exclude), n_items)
             allowed = others if allowed is None else allowed & others
 
-    best = TopK(len(codes), min(k, n_items))
-    scan(ranker, codes, n_items, hidden, allowed, best.reduce)
+    if listed is not None and allowed is not None and len(listed) * _PAIR_COST < n_items:
+        best = best_among(ranker, codes, np.flatnonzero(allowed).astype(np.int32), hidden, k)
+    else:
+        best = TopK(len(codes), min(k, n_items))
+        scan(ranker, codes, n_items, hidden, allowed, best.reduce)
     if on_unknown == "popular":
         best.scores[codes < 0] = np.nan
     lists = _flatten(best, user_ids, history.items)
     return pd.DataFrame(lists._asdict(), copy=False) if as_frame else lists
+
+
+def recommend_one(history: Interactions, score_block: ScoreBlock, user: int, k: int) -> Recommendations:
+    """The plain case of `recommend` for one known user, whose time is otherwise mostly Python's."""
+    n_items, codes = len(history.items.ids), np.array((user,), np.int32)
+    k = min(k, n_items)
+    block = np.empty((1, round_up(n_items, COLUMN_MULTIPLE)), np.float32)
+    items, scores = np.empty(k, np.int32), np.empty(k, np.float32)
+    score_block(codes, block)
+    seen = history.item_codes[history.indptr.item(user) : history.indptr.item(user + 1)]
+    if (size := ranking.top_k_of_one(block, n_items, seen, items, scores)) < k:
+        items, scores = items[:size], scores[:size]
+    return Recommendations(
+        history.users.ids[user : user + 1].repeat(size), history.items.ids.take(items), scores, np.arange(1, size + 1)
+    )
 
 
 def similar_items(ranker: Ranker, items: Any, k: int) -> pd.DataFrame:
@@ -116,9 +139,9 @@ def _find_users(known: IdIndex, users: Any) -> tuple[NDArray[np.int32], NDArray[
     return codes, asked.ids[places]
 
 
-def _is_listed(catalogue: IdIndex, items: Any) -> NDArray[np.bool_]:
-    listed = np.zeros(len(catalogue) + 1, dtype=bool)  # the spare cell takes the unknown ids
-    listed[catalogue.find(items)] = True
+def _as_mask(codes: NDArray[np.int32], n_items: int) -> NDArray[np.bool_]:
+    listed = np.zeros(n_items + 1, dtype=bool)  # the spare cell takes the unknown ids
+    listed[codes] = True
     return listed[:-1]
 
 

@@ -22,7 +22,11 @@ class Ranker(NamedTuple):
     history: Interactions
     score_block: ScoreBlock
     n_threads: int | None
+    score_pairs: Callable[[Indices, Indices], Floats] | None = None
     popular: Callable[[], Floats] | None = None  # each item's likes, where `history` holds only some of the users
+
+    def item_likes(self) -> Floats:
+        return self.popular() if self.popular else self.history.item_likes
 
 
 class DotProducts:

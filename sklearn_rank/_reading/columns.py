@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._data.ids import encode
+from . import usual
 from .sheets import Sheet
 from .vocabulary import NAMES, WORDS, as_number, find_respelt_integer, is_integer, is_spreadsheet_error, plain
 
@@ -52,8 +53,10 @@ def read_ids(sheet: Sheet, at: int, role: str) -> Any:
             raise ValueError(f"{sheet.place_of(row)} has no {role}. Fill it in, or remove it.")
         ids, codes = encode(column.to_pandas().array, role)
         return ids.ids[codes]
-    if (integers := _as_plain_integers(column)) is not None:
+    if (integers := usual.as_integers(column)) is not None:
         return integers
+    if re.search(r"[^\d\s.,eE+-]", column[0].as_py()) and usual.are_bare(column):
+        return column.to_pandas().array
     texts, codes = distinct_texts(column)
     _refuse(
         sheet,
@@ -88,6 +91,8 @@ def read_values(sheet: Sheet, at: int) -> np.ndarray:
         values = column.to_numpy()
         if np.isfinite(values).all():
             return np.asarray(values)
+    if (values := usual.as_decimals(column)) is not None:
+        return _whole_if_possible(values)
     texts, codes = distinct_texts(column)
     numbers, signs = [as_number(text) for text in texts], [WORDS.get(plain(text)) for text in texts]
     counts = np.bincount(codes, minlength=len(texts))
@@ -104,10 +109,14 @@ def read_values(sheet: Sheet, at: int) -> np.ndarray:
         )
 
     _refuse(sheet, codes, texts, lambda text: meaning[text] is None, problem)
-    values = np.array([meaning[text] for text in texts], dtype=np.float64)
-    return np.asarray(
-        (values.astype(np.int64) if (values % 1 == 0).all() and np.abs(values).max() < 2**53 else values)[codes]
-    )
+    return np.asarray(_whole_if_possible(np.array([meaning[text] for text in texts], dtype=np.float64))[codes])
+
+
+def _whole_if_possible(values: np.ndarray) -> np.ndarray:
+    if (values[:1000] % 1).any() or max(values.max(), -values.min()) >= 2**53:
+        return values
+    whole = values.astype(np.int64)
+    return whole if np.array_equal(whole, values) else values
 
 
 def distinct_texts(column: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
@@ -122,16 +131,6 @@ def _unpadded(text: str) -> str:
         text[:1].isspace() and len(bare) > 1 and bare[0] == bare[-1] == '"'
     )  # the parser missed it, for the space
     return bare[1:-1] if is_quoted else bare
-
-
-def _as_plain_integers(column: pa.ChunkedArray) -> np.ndarray | None:
-    """The usual case, without a Python object for each id."""
-    if not pc.all(pc.ascii_is_decimal(column)).as_py():
-        return None
-    lengths = pc.binary_length(column)
-    if pc.max(lengths).as_py() > 18 or pc.any(pc.and_(pc.starts_with(column, "0"), pc.greater(lengths, 1))).as_py():
-        return None
-    return np.asarray(column.cast(pa.int64()).to_numpy())
 
 
 def _refuse(

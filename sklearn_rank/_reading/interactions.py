@@ -1,6 +1,5 @@
 """A file of interactions."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -21,14 +20,17 @@ def read_rows(path: PathName, user: Any, item: Any, value: Any, sep: str | None,
     def is_header(top: list[str], below: list[list[str]]) -> bool:
         return bool(names & set(map(plain, top))) or reads_as_header(top, below)
 
-    with naming(path), ThreadPoolExecutor(2) as pool:
-        sheet = read_sheet(path, sep, encoding, is_header)
+    def is_idle(name: str) -> bool:
+        return (user, item, value) == (None, None, None) and is_passed_over(name)
+
+    with naming(path):
+        sheet = read_sheet(path, sep, encoding, is_header, is_idle)
         if not sheet.columns or not len(sheet.columns[0]):
             raise ValueError("it has no rows.")
         places = _choose_columns(sheet, {"user": user, "item": item, "value": value})
-        ids = {role: pool.submit(read_ids, sheet, places[role], role) for role in ("user", "item")}
+        ids = {role: read_ids(sheet, places[role], role) for role in ("user", "item")}
         values = read_values(sheet, places["value"]) if "value" in places else np.ones(len(sheet.columns[0]), dtype=int)
-        frame = pd.DataFrame({role: read.result() for role, read in ids.items()} | {"value": values}, copy=False)
+        frame = pd.DataFrame(ids | {"value": values}, copy=False)
         if value is None and np.median(values[:1000]) > _EARLIEST_TIME:
             raise ValueError(
                 f"{label(sheet, places['value'])} holds times, such as {values[0]}, not opinions. Choose the column "

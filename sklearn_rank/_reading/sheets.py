@@ -2,13 +2,15 @@
 
 import gzip
 import json
+import mmap
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,11 +20,14 @@ from pyarrow import csv, parquet
 from pyarrow import json as arrow_json
 
 from .._data.files import PathName
+from . import usual
 from .layout import STAND_IN, IsHeader, Layout, find_layout, is_comment, records
 
 MAX_BYTES = 8 * 2**30  # of text, unpacked
 _HEAD = 2**18
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # in this order, unless a byte-order mark says otherwise
+
+Bytes = bytes | mmap.mmap
 
 
 class Sheet(NamedTuple):
@@ -41,7 +46,14 @@ def naming(path: PathName) -> Iterator[None]:
         raise ValueError(f"Cannot read {path}: {error}") from None
 
 
-def read_sheet(path: PathName, sep: str | None, encoding: str | None, is_header: IsHeader) -> Sheet:
+def read_sheet(
+    path: PathName,
+    sep: str | None,
+    encoding: str | None,
+    is_header: IsHeader,
+    is_idle: Callable[[str], bool] = lambda name: False,
+) -> Sheet:
+    """The last columns of a text are not parsed while their names are idle."""
     if sep is not None and (not isinstance(sep, str) or not sep or set(sep) & set('\r\n"')):
         raise ValueError(f"sep= must be the characters between two cells, such as ';', but got {sep!r}.")
     with Path(path).expanduser().open("rb") as file:
@@ -51,28 +63,36 @@ def read_sheet(path: PathName, sep: str | None, encoding: str | None, is_header:
             return Sheet(table.columns, table.column_names, False, lambda row: f"row {row + 1}")
         if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             raise ValueError("it is a zip archive or a workbook. Unpack it, or save the sheet as CSV.")
-        data = _as_utf8(_read_all(gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file), encoding)
-    if re.match(rb'\s*\[\s*[{\["\d]', data) and data.rstrip().endswith(b"]"):
+        data = _as_utf8(_read_all(file, is_packed=magic[:2] == b"\x1f\x8b"), encoding)
+    if re.match(rb'\s*\[\s*[{\["\d]', data) and data[-100:].rstrip().endswith(b"]"):
         raise ValueError("it is one JSON array. Write an object a line, as with to_json(orient='records', lines=True).")
     return (
-        _read_json_lines(data)
+        _read_json_lines(data[:])
         if re.match(rb'(\s*(#|//)[^\n]*\n)*+\s*\{\s*"', data)
-        else _read_delimited(data, sep, is_header)
+        else _read_delimited(data, sep, is_header, is_idle)
     )
 
 
-def _read_all(stream: Any) -> bytes:
-    pieces: list[bytes] = []
-    while piece := stream.read(2**28):
+def _read_all(file: BinaryIO, *, is_packed: bool) -> Bytes:
+    too_large = ValueError(f"it holds over {MAX_BYTES >> 30} GB of text. Convert it to Parquet.")
+    if (size := os.fstat(file.fileno()).st_size) > MAX_BYTES:
+        raise too_large
+    if size > _HEAD and not is_packed:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    stream, pieces = gzip.GzipFile(fileobj=file) if is_packed else file, []
+    while piece := stream.read(2**26):
         pieces.append(piece)
         if sum(map(len, pieces)) > MAX_BYTES:
-            raise ValueError(f"it holds over {MAX_BYTES >> 30} GB of text. Convert it to Parquet.")
+            raise too_large
     return b"".join(pieces)
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> bytes:
-    if not data:
+def _as_utf8(raw: Bytes, encoding: str | None) -> Bytes:
+    if not len(raw):
         raise ValueError("it has no rows.")
+    if encoding is None and np.frombuffer(raw, np.int8).min() > 0:  # ASCII needs no copy
+        return raw
+    data = raw[:]
     try:
         text = data.decode(encoding) if encoding else UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup
     except (LookupError, UnicodeError) as error:
@@ -110,10 +130,10 @@ def _as_cell(value: Any) -> str:
     return "|".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
 
-def _read_delimited(data: bytes, sep: str | None, is_header: IsHeader) -> Sheet:
+def _read_delimited(data: Bytes, sep: str | None, is_header: IsHeader, is_idle: Callable[[str], bool]) -> Sheet:
     if b"\n" not in data[:_HEAD]:
-        data = data.replace(b"\r", b"\n")
-    head = data if len(data) <= _HEAD else data[: data.rfind(b"\n", 0, _HEAD) + 1]
+        data = data[:].replace(b"\r", b"\n")
+    head = data[:] if len(data) <= _HEAD else data[: data.rfind(b"\n", 0, _HEAD) + 1]
     layout = find_layout(head.decode(), sep, is_header)
     start = sum(map(len, head.splitlines(keepends=True)[: layout.first_line - 1]))
 
@@ -122,6 +142,9 @@ def _read_delimited(data: bytes, sep: str | None, is_header: IsHeader) -> Sheet:
             if any(cells) and not is_comment(cells, layout) and cells != layout.header and wanted(cells):
                 yield f"line {line + layout.first_line - 1}"
 
+    n_parsed = layout.width
+    while n_parsed > 3 and layout.header and is_idle(layout.header[n_parsed - 1]):
+        n_parsed -= 1
     broken: list[Any] = []
 
     def on_odd_row(row: Any) -> str:
@@ -131,7 +154,7 @@ def _read_delimited(data: bytes, sep: str | None, is_header: IsHeader) -> Sheet:
         return "error"
 
     try:
-        table = _parse(data, start, layout, on_odd_row)
+        table = _parse(data, start, layout, n_parsed, on_odd_row)
     except pa.ArrowInvalid:
         place = next(places(lambda cells: len(cells) != layout.width), "a line")
         shown = f", {broken[0].text[:60].replace(STAND_IN, layout.sep)!r}," if len(broken) == 1 else ""
@@ -139,46 +162,48 @@ def _read_delimited(data: bytes, sep: str | None, is_header: IsHeader) -> Sheet:
             f"{place}{shown} does not have the {layout.width} cells of the others, split at {layout.sep!r}. Mend or "
             "remove it, or name the separator with sep=."
         ) from None
+    header = layout.header and layout.header[:n_parsed]
     return Sheet(
-        _without_filler(table, layout).columns,
-        layout.header,
+        _without_filler(table, layout._replace(header=header, width=n_parsed)).columns,
+        header,
         True,
         lambda row: next(islice(places(lambda cells: True), row, None), f"row {row + 1}"),
     )
 
 
-def _parse(data: bytes, start: int, layout: Layout, on_odd_row: Callable[[Any], str]) -> pa.Table:
+def _parse(data: Bytes, start: int, layout: Layout, n_parsed: int, on_odd_row: Callable[[Any], str]) -> pa.Table:
     sep, names = layout.sep, [str(at) for at in range(layout.width)]
     if len(sep.encode()) > 1:
         data, start, sep = data[start:].replace(sep.encode(), STAND_IN.encode()), 0, STAND_IN
     elif sep == " " and (
-        data.startswith(b" ", start)
-        or data.endswith(b" ")
-        or any(gap in data for gap in (b"  ", b"\n ", b" \n", b" \r"))
+        b" " in (data[start : start + 1], data[-1:])
+        or any(data.find(gap) >= 0 for gap in (b"  ", b"\n ", b" \n", b" \r"))
     ):
         data, start = re.sub(rb'(?m)("[^"\n]*")|^ +| +(?= |\r?$)', rb"\1", data[start:]), 0
     if start >= len(data):
         raise ValueError("it has a header, but no rows.")
     return csv.read_csv(
         pa.BufferReader(pa.py_buffer(data)[start:]),
-        csv.ReadOptions(column_names=names, block_size=2**24),
+        csv.ReadOptions(column_names=names, block_size=2**21),
         csv.ParseOptions(
             delimiter=sep,
             quote_char=sep != STAND_IN and '"',
-            newlines_in_values=b'"' in data,
+            newlines_in_values=data.find(b'"') >= 0,
             invalid_row_handler=on_odd_row,
         ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()), include_columns=names[:n_parsed], check_utf8=False
+        ),
     )
 
 
 def _without_filler(table: pa.Table, layout: Layout) -> pa.Table:
     """Less the rows of empty cells, the comments, and the header where it comes again."""
     first = table.column(0)
-    if pc.all(pc.ascii_is_decimal(first)).as_py():
+    if usual.are_bare(first, layout.header[0] if layout.header else ""):
         return table
     first = pc.utf8_trim_whitespace(first)
-    odd = pc.or_(pc.starts_with(first, "#"), pc.is_in(first, pa.array(["", *(layout.header or [])[:1]])))
+    odd = pc.or_(pc.starts_with(first, "#"), pc.is_in(first, pa.array(["", *(layout.header or [])[:1]], first.type)))
     rows, keep = np.flatnonzero(odd.to_numpy()), np.ones(len(table), dtype=bool)
     for row, raw in zip(
         rows, zip(*(column.to_pylist() for column in table.filter(odd).columns), strict=True), strict=True

@@ -19,6 +19,8 @@ def evaluate(
     candidates: str = "all",
     exclude_self: bool = False,
     per_user: bool = False,
+    max_users: int | None = None,
+    random_state: Any = 0,
 ) -> Any:
     """Rank each test user's candidates once, and compute every metric from that ranking.
 
@@ -41,6 +43,10 @@ def evaluate(
         In a social graph, leave each user out of their own candidates.
     per_user : bool, default=False
         Return each user's figures, not the means.
+    max_users : int, optional
+        Judge a random sample of at most this many test users, which saves time on large data.
+    random_state : int or NumPy generator, default=0
+        Draws that sample. With one integer, every model gets the same users.
 
     Returns
     -------
@@ -56,7 +62,15 @@ def evaluate(
     {'precision@1': 1.0, 'ni@2': 0.5}
     """
     ranker, table = ranker_and_rows(estimator, X, y)
-    evaluation = Evaluation(ranker.history, held_out_interactions(table), metrics, candidates, exclude_self)
+    evaluation = Evaluation(
+        ranker.history,
+        held_out_interactions(table),
+        metrics,
+        candidates,
+        exclude_self,
+        max_users=max_users,
+        random_state=random_state,
+    )
     return evaluation.frame(ranker) if per_user else evaluation.means(ranker)
 
 

@@ -23,6 +23,8 @@ def evaluate_scores(
     candidates: str = "all",
     exclude_self: bool = False,
     per_user: bool = False,
+    max_users: int | None = None,
+    random_state: Any = 0,
     n_threads: int | None = None,
 ) -> Any:
     """Judge any model's scores with the engine behind `evaluate`.
@@ -35,7 +37,7 @@ def evaluate_scores(
         1 for a test like, -1 for a test dislike.
     seen : sparse matrix of shape (n_users, n_items), optional
         Every stored cell, a stored zero too, is left out of the candidates.
-    metrics, candidates, exclude_self, per_user
+    metrics, candidates, exclude_self, per_user, max_users, random_state
         As in `evaluate`. Here ``candidates="all"`` means every column.
     n_threads : int, optional
         By default, the cores that this process may use.
@@ -58,7 +60,16 @@ def evaluate_scores(
     stored = cells.data != 0
     held_out = held_out_interactions(Table([cells.row[stored], cells.col[stored], cells.data[stored]], None))
     history = _history(None if seen is None else _cells(seen, shape, "seen"), shape)
-    evaluation = Evaluation(history, held_out, metrics, candidates, exclude_self, whole_catalogue=True)
+    evaluation = Evaluation(
+        history,
+        held_out,
+        metrics,
+        candidates,
+        exclude_self,
+        max_users=max_users,
+        random_state=random_state,
+        whole_catalogue=True,
+    )
     ranker = Ranker(history, score_block, n_threads)
     return evaluation.frame(ranker) if per_user else evaluation.means(ranker)
 

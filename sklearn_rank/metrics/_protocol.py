@@ -3,13 +3,15 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 
+from .._data.holdout import make_rng
 from .._data.interactions import Interactions
-from .._data.parameters import one_of
+from .._data.parameters import SEED, integer, one_of
 from .._kernels import ranking
 from .._kernels.memory import Floats, Indices
 from .._ranking.engine import Hidden, RankCounts, TopK, hidden_selves, scan
@@ -35,12 +37,16 @@ class Evaluation:
         candidates: str = "all",
         exclude_self: bool = False,
         *,
+        max_users: int | None = None,
+        random_state: Any = 0,
         whole_catalogue: bool = False,
     ) -> None:
         CANDIDATES.check("candidates", candidates)
         self.metrics = parse_metrics(default_metrics(bool((test.signs < 0).any())) if metrics is None else metrics)
         history.require_described(test.users, test.items)
-        self.user_ids = test.users.ids
+        tested_items = test.item_degrees > 0  # of all test users, so that a sample keeps its candidates
+        test = _sample_users(test, max_users, random_state)
+        self.users = test.users
         self._only_rated = candidates == "rated"
         self._users = history.users.locate(test.users)
         if (n_unknown := np.count_nonzero(self._users < 0)) > len(self._users) / 2:
@@ -57,7 +63,7 @@ class Evaluation:
         columns[columns < 0] = len(history.items) + np.arange(n_new)
         self._degrees = np.r_[history.item_degrees, np.zeros(n_new, dtype=np.intp)]
         self._allowed = ((self._degrees > 0) | whole_catalogue) & (candidates == "all")
-        self._allowed[columns[test.item_degrees > 0]] = True
+        self._allowed[columns[tested_items]] = True
 
         self._test = replace(test, item_codes=columns.take(test.item_codes))
         self._hidden: list[Hidden] = []
@@ -123,7 +129,21 @@ class Evaluation:
         return average(self.per_user(ranker))
 
     def frame(self, ranker: Ranker) -> pd.DataFrame:
-        return pd.DataFrame(self.per_user(ranker), index=pd.Index(self.user_ids, name="user"))
+        return pd.DataFrame(self.per_user(ranker), index=pd.Index(self.users.ids, name="user"))
+
+
+def _sample_users(test: Interactions, max_users: int | None, random_state: Any) -> Interactions:
+    check_sample(max_users, random_state)
+    if max_users is None or len(test.users) <= max_users:
+        return test
+    chosen = np.zeros(len(test.users), dtype=bool)
+    chosen[make_rng(random_state).choice(len(chosen), max_users, replace=False)] = True
+    return test.within(chosen, np.ones(len(test.items), dtype=bool))
+
+
+def check_sample(max_users: int | None, random_state: Any) -> None:
+    (one_of(None) | integer(1)).check("max_users", max_users)
+    SEED.check("random_state", random_state)
 
 
 def average(per_user: dict[str, PerUser]) -> dict[str, float]:

@@ -15,7 +15,7 @@ from .._data.ratings import RatingsToSigns
 from .._data.signs import are_signs, read_signs
 from .._data.tables import Table, read_table
 from ..metrics._names import default_metrics, parse_metrics
-from ..metrics._protocol import CANDIDATES
+from ..metrics._protocol import CANDIDATES, check_sample
 from ._report import Report
 from ._runs import N_GROUPS, Protocol, readers_in, run
 from ._splitters import SignedShuffleSplit
@@ -37,6 +37,7 @@ def compare(
     n_jobs: int | None = None,
     candidates: str = "all",
     exclude_self: bool = False,
+    max_users: int | None = None,
     verbose: bool = False,
 ) -> Report:
     """Fit every model on the same splits, and judge them against the same test signs.
@@ -53,8 +54,8 @@ def compare(
         The signs, where `X` has two columns.
     cv : splitter or iterable of splits, optional
         By default, ``SignedShuffleSplit(random_state=0)``.
-    metrics, candidates, exclude_self
-        As in `evaluate`.
+    metrics, candidates, exclude_self, max_users
+        As in `evaluate`. Every model gets the same sample of users.
     n_jobs : int, optional
         How many fits run at once, in processes of their own.
     verbose : bool, default=False
@@ -75,6 +76,7 @@ def compare(
     if not isinstance(estimators, Mapping) or not estimators:
         raise ValueError(f"Pass the models as a dict by name, such as {{'bpr': BPRMF()}}, not {estimators!r}.")
     CANDIDATES.check("candidates", candidates)
+    check_sample(max_users, 0)
     table = read_table(X, y)
     reader = _common_reader(estimators.values(), table) if y is None else None
     fitted = None if reader is None else clone(reader).fit(X)
@@ -88,7 +90,13 @@ def compare(
     pairs = collect(table.users, table.items, signs)
     groups = np.random.default_rng(0).permutation(len(pairs.users)) % N_GROUPS
     protocol = Protocol(
-        X, y, reader, names, {"candidates": candidates, "exclude_self": exclude_self}, pairs.users, groups
+        X,
+        y,
+        reader,
+        names,
+        {"candidates": candidates, "exclude_self": exclude_self, "max_users": max_users},
+        pairs.users,
+        groups,
     )
     tasks = [delayed(run)(estimator, split, protocol) for estimator in estimators.values() for split in splits]
     runs = iter(

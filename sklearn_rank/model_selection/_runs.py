@@ -64,10 +64,11 @@ def run(estimator: Any, split: Split, protocol: Protocol) -> Run:
     fit_time = time.perf_counter() - started
     ranker, table = ranker_and_rows(fitted, X_test, y_test)
     test, model = collect(table.users, table.items, truth), unwrap(fitted)[1]
-    per_user = Evaluation(ranker.history, test, [*metrics, *CHARTED], **options).per_user(ranker)
+    evaluation = Evaluation(ranker.history, test, [*metrics, *CHARTED], **options)
+    per_user = evaluation.per_user(ranker)
 
     n_users = {name: int(np.count_nonzero(~np.isnan(values))) for name, values in per_user.items()}
-    own_groups = groups[users.locate(test.users)]
+    own_groups = groups[users.locate(evaluation.users)]
     shares = [
         [np.bincount(own_groups, part(per_user[name]), groups.max() + 1) / max(n_users[name], 1) for name in metrics]
         for part in (np.nan_to_num, np.isfinite)
@@ -84,6 +85,6 @@ def run(estimator: Any, split: Split, protocol: Protocol) -> Run:
         {name: n_users[name] for name in metrics},
         np.array(shares),
         charted,
-        by_activity(ranker.history, test.users.ids, per_user[HITS]),
+        by_activity(ranker.history, evaluation.users.ids, per_user[HITS]),
         costs,
     )

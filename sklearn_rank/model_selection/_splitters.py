@@ -89,8 +89,8 @@ class SignedShuffleSplit(_RandomSplitter):
         table = read_table(X, y)
         n_test = self._n_test(len(table), "rows")
         users, items, pair_of_row = _pairs(table)
-        signs = np.sign(np.bincount(pair_of_row, _signs_to_balance(table))).astype(np.int8)
-        sizes, rng = np.bincount(pair_of_row), make_rng(self.random_state)
+        signs, sizes = _pair_signs(pair_of_row, _signs_to_balance(table), len(users))
+        rng = make_rng(self.random_state)
         minimums = (
             (self.min_user_likes, self.min_user_dislikes),
             (self.min_item_likes, self.min_item_dislikes),
@@ -98,8 +98,8 @@ class SignedShuffleSplit(_RandomSplitter):
         for split in range(self.n_splits):
             spare = spare_pairs(users, items, signs, *minimums, rng)
             held_out = np.zeros(len(signs), dtype=bool)
-            held_out[spare[: np.cumsum(sizes[spare]).searchsorted(n_test) + 1]] = True
-            train, test = _shuffled(held_out[pair_of_row], rng)
+            held_out[spare[: n_test if sizes is None else np.cumsum(sizes[spare]).searchsorted(n_test) + 1]] = True
+            train, test = _shuffled(held_out.take(pair_of_row), rng)
             if len(test) < _WELL_SHORT * n_test:
                 message = (
                     f"Only {len(test)} of the {n_test} test rows asked for can be held out, because training keeps "
@@ -197,11 +197,32 @@ class LeaveLastOut(BaseCrossValidator):
         return np.asarray(times.argsort(kind="stable"))
 
 
-def _pairs(table: Table) -> tuple[Codes, Codes, NDArray[np.intp]]:
+def _pairs(table: Table) -> tuple[Codes, Codes, Codes]:
     """The user and item of each distinct pair, and the pair of each row."""
     n_items = max(len(table.items[0]), 1)
-    keys, pair_of_row = np.unique(table.users[1].astype(np.int64) * n_items + table.items[1], return_inverse=True)
-    return (keys // n_items).astype(np.int32), (keys % n_items).astype(np.int32), pair_of_row
+    keys, row_bits = table.users[1].astype(np.int64) * n_items + table.items[1], len(table).bit_length()
+    if (
+        len(table.users[0]) * n_items
+    ).bit_length() + row_bits < 64:  # sorting values is far quicker than sorting indices
+        packed = keys << row_bits | np.arange(len(table))
+        packed.sort()
+        keys, order = packed >> row_bits, packed & (1 << row_bits) - 1
+    else:
+        order = keys.argsort()
+        keys = keys[order]
+    is_new, pair_of_row = np.diff(keys, prepend=-1) > 0, np.empty(len(order), dtype=np.int32)
+    pair_of_row[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    users, items = np.divmod(keys[is_new], n_items)
+    return users.astype(np.int32), items.astype(np.int32), pair_of_row
+
+
+def _pair_signs(pair_of_row: Codes, signs: NDArray[np.int8], n_pairs: int) -> tuple[NDArray[np.int8], Any]:
+    """Each pair's sign; and its number of rows, where any has several."""
+    if n_pairs < len(signs):
+        return np.sign(np.bincount(pair_of_row, signs)).astype(np.int8), np.bincount(pair_of_row)
+    of_pairs = np.empty_like(signs)
+    of_pairs[pair_of_row] = signs
+    return of_pairs, None
 
 
 def _signs_to_balance(table: Table) -> NDArray[np.int8]:
@@ -214,4 +235,7 @@ def _signs_to_balance(table: Table) -> NDArray[np.int8]:
 
 def _shuffled(is_test: NDArray[np.bool_], rng: np.random.Generator) -> Split:
     """In random order, because `learning_curve` trains on the first rows."""
-    return rng.permutation(np.flatnonzero(~is_test)), rng.permutation(np.flatnonzero(is_test))
+    train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    rng.shuffle(train)
+    rng.shuffle(test)
+    return train, test

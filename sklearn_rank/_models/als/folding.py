@@ -15,7 +15,7 @@ from scipy import sparse
 from ..._data.interactions import Interactions
 from ..._kernels.linalg import padded, principal_axes, product
 from ..._kernels.memory import Floats
-from ..cold import ColdMap, fit_cold_map
+from ..cold import MEAN_RULE, ColdMap, fit_cold_map
 from ..factors import Side
 from ..live.folding import Folder, Move
 from .opinion import OpinionObjective, fit_tastes, from_tastes, taste_sample
@@ -68,7 +68,7 @@ class ALSFolder(Folder):
             if features and design:
                 rows -= half.objective.rows_of(Side.of(*features.summed_by(design.matrix[ids])))
             tastes = fit_tastes(state.seen.sides[side].vectors[ids, 0], rows)
-            spreads = half.objective.against(factors.sides[1 - side], 0, None, degrees).spreads
+            spreads = half.objective.spreads(factors.sides[1 - side], degrees)
             opinion = OpinionPrior(side, half.objective, float(factors.intercepts[0]), tastes, features, spreads)
         return cls(
             (-1, 0, 1) if opinion else (0, 1),
@@ -79,7 +79,7 @@ class ALSFolder(Folder):
             newcomers=np.zeros((table.shape[1],) * 2, dtype=np.float32),
             moments=product(table.T, table * (degrees[others, None] / len(history)).astype(np.float32)),
             opinion=opinion,
-            cold_maps=tuple(fit_cold_map(part, history, side) for part in state.parts),
+            cold_maps=tuple(fit_cold_map(part, history, side, MEAN_RULE) for part in state.parts),
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -4,7 +4,10 @@ An id's row is its vector and then its bias, scaled so that one penalty suits bo
 taste, which is the direction of its seen vector, plus a share of what its features add to that.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -57,19 +60,25 @@ class OpinionObjective(NamedTuple):
     def side_of(self, rows: Floats, n_components: int) -> Side:
         return Side.of(rows[:, None, :n_components], rows[:, n_components, None] * np.float32(self.bias_unit))
 
-    def against(self, other: Side, intercept: float, spreads: Floats | None, masses: Floats | None = None) -> Against:
-        """Give the spreads, or the masses to take them from."""
+    def against(self, other: Side, intercept: float, spreads: Floats) -> Against:
         table = padded(other.vectors[:, 0], spare=1)
         table[:, other.vectors.shape[2]] = self.bias_unit
-        if masses is not None:
-            spreads = product(masses[None] / np.float32(masses.sum(dtype=np.float64)), np.square(table))[0]
-        assert spreads is not None
         return Against(self.scales, table, other.biases[:, 0] + np.float32(intercept), np.zeros_like(spreads), spreads)
+
+    def spreads(self, other: Side, masses: Floats) -> Floats:
+        """Each column's mean square over the entries, in the table that `against` makes."""
+        sample = taste_sample(len(masses))
+        table = self.against(Side(*(array[sample] for array in other)), 0, masses[:1]).table
+        shares = masses[None, sample] + np.float32(1e-3)
+        return np.asarray(product(shares, np.square(table))[0] / shares.sum())
 
 
 def fit_tastes(seen: Floats, rows: Floats) -> Floats:
     """The weights that `from_tastes` needs to predict these rows."""
-    return ridge_weights(np.c_[seen * _inverse_norms(seen), np.ones(len(seen), dtype=np.float32)], rows, _TASTE_RIDGE)
+    inputs = padded(seen, spare=1)
+    inputs *= _inverse_norms(seen)
+    inputs[:, seen.shape[1]] = 1
+    return ridge_weights(inputs, rows, _TASTE_RIDGE)[: seen.shape[1] + 1]
 
 
 def from_tastes(seen: Floats, weights: Floats) -> Floats:
@@ -108,14 +117,9 @@ class OpinionHalf:
         return loss + item_penalty
 
     def _step(self, side: int, seen: Floats, workers: Workers) -> tuple[float, float]:
-        own, against, sample = self.tables[side], self._against(1 - side), taste_sample(len(seen))
-        regression, trust = self._regressions[side], np.float32(self.objective.trusts[side])
-        added = trust * self.objective.rows_of(Side.of(*regression.means())) if regression else None
-        weights = fit_tastes(seen[sample], own[sample] if added is None else own[sample] - added[sample])
-        if regression:
-            regression.follow(*self.objective.side_of(own - from_tastes(seen, weights), self._n_components)[:2])
-            added = trust * self.objective.rows_of(Side.of(*regression.means()))
-        penalties = self.objective.penalties(side, self._masses[side])
+        own, penalties = self.tables[side], self.objective.penalties(side, self._masses[side])
+        jobs: list[Callable[[], Any]] = [partial(self._prior, side, seen), partial(self._against, 1 - side)]
+        (weights, added), against = workers.map(call, jobs)
 
         def solve(ids: slice) -> tuple[float, float]:
             priors = from_tastes(seen[ids], weights)
@@ -127,8 +131,22 @@ class OpinionHalf:
         losses, own_penalties = zip(*workers.map(solve, self._tasks[side]), strict=True)
         return sum(losses), sum(own_penalties)
 
+    def _prior(self, side: int, seen: Floats) -> tuple[Floats, Floats | None]:
+        """The weights of the tastes, and what the features add."""
+        own, regression, sample = self.tables[side], self._regressions[side], taste_sample(len(seen))
+        if not regression:
+            return fit_tastes(seen[sample], own[sample]), None
+        trust = np.float32(self.objective.trusts[side])
+        weights = fit_tastes(
+            seen[sample], own[sample] - trust * self.objective.rows_of(Side.of(*regression.means()))[sample]
+        )
+        regression.follow(*self.objective.side_of(own - from_tastes(seen, weights), self._n_components)[:2])
+        return weights, trust * self.objective.rows_of(Side.of(*regression.means()))
+
     def _against(self, side: int) -> Against:
-        return self.objective.against(self._side(side), self._intercepts[0], None, self._masses[side])
+        return self.objective.against(
+            other := self._side(side), self._intercepts[0], self.objective.spreads(other, self._masses[side])
+        )
 
     def _side(self, side: int) -> Side:
         return self.objective.side_of(self.tables[side], self._n_components)

@@ -40,7 +40,7 @@ def choose_alpha(
     held_out = np.repeat(judged, degrees)
     held_out[held_out] = rng.random(np.count_nonzero(held_out), dtype=np.float32) < _HELD_OUT
     training = pairs.select(~held_out)
-    seen, test = (_within(part, judged, head) for part in (training, pairs.select(held_out)))
+    seen, test = (part.within(judged, head) for part in (training, pairs.select(held_out)))
     if len(test) < _FEWEST_ROWS or not len(training):
         return USUAL_ALPHA
     evaluation = Evaluation(seen, replace(test, signs=np.ones_like(test.signs)), _METRIC)
@@ -69,9 +69,3 @@ def choose_alpha(
         if alpha != USUAL_ALPHA:
             return alpha
     return USUAL_ALPHA
-
-
-def _within(pairs: Interactions, users: np.ndarray, items: np.ndarray) -> Interactions:
-    inside = np.repeat(users, np.diff(pairs.indptr))
-    inside[inside] = items[pairs.item_codes[inside]]
-    return replace(pairs.select(inside), designs=(None, None), _warm=(users, items)).without_cold()

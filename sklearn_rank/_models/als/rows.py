@@ -10,12 +10,12 @@ from scipy import sparse
 from ..._data.interactions import Interactions
 from ..._data.signs import Signs
 from ..._kernels import least_squares
-from ..._kernels.memory import Floats, Indices, Offsets
+from ..._kernels.memory import Floats, Indices, Offsets, round_up
 
 Scales = tuple[float, float, float]  # what a unit of weight counts, for the signs -1, 0 and 1
 
 _ID_COST = 30  # in entries
-_TASK_COST, _MAX_TASKS = 60_000, 1024
+_TASK_COST, _MAX_TASKS = 100_000, 1024
 
 
 class Rows(NamedTuple):
@@ -49,7 +49,7 @@ class Rows(NamedTuple):
     def tasks(self) -> list[slice]:
         """Ranges of ids of about equal cost. They depend on the data alone, not on the threads."""
         costs = self.indptr + _ID_COST * np.arange(len(self.indptr))
-        n_tasks = min(costs[-1] // _TASK_COST + 1, _MAX_TASKS)
+        n_tasks = min(round_up(costs[-1] // _TASK_COST, 4) or 1, _MAX_TASKS)
         return [
             slice(*ends) for ends in pairwise(np.unique(costs.searchsorted(np.linspace(0, costs[-1], n_tasks + 1))))
         ]

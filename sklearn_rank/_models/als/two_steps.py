@@ -9,11 +9,14 @@ from scipy.special import expit
 from ..._data.interactions import Interactions
 from ..._kernels import scoring
 from ..._kernels.linalg import padded
-from ..._kernels.memory import Floats, Indices, aligned_empty
+from ..._kernels.memory import Floats, Indices, aligned_empty, round_up
 from ..._kernels.threads import Workers
+from ..._ranking.scores import COLUMN_MULTIPLE
 from ..factors import Factors, is_bounded
 from .opinion import OpinionHalf, OpinionObjective
 from .seen import SeenHalf, SeenObjective
+
+_SOFTNESS = 0.03  # for an item of the mean length
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Opinion:
     factors: Factors
     objective: OpinionObjective
     link: tuple[float, float]  # the slope and intercept that calibrate its logits
+    softness: float  # how unsure a seen score is, for each unit of its item's length
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,17 @@ class TwoSteps:
         return np.asarray(expit(slope * self.opinion.factors.logits[0].pairs(users, items).astype(float) + intercept))
 
     def pairs(self, users: Indices, items: Indices, dislike_cost: float) -> Floats:
-        return self.combine(*(part.logits[0].pairs(users, items) for part in self.parts), dislike_cost=dislike_cost)
+        return self.combine(
+            *(part.logits[0].pairs(users, items) for part in self.parts), items=items, dislike_cost=dislike_cost
+        )
 
-    def combine(self, *halves: np.ndarray, dislike_cost: float) -> Floats:
+    def combine(self, *halves: np.ndarray, items: Indices, dislike_cost: float) -> Floats:
         """Scores, from those of each half."""
         if not self.opinion:
             return halves[0]
         scores, logits = (padded(half[None]) for half in halves)
-        scoring.two_steps(scores, logits, *self.opinion.link, dislike_cost)
+        lengths = padded(np.broadcast_to(self.seen.item_lengths[items], (1, len(halves[0]))))[0]
+        scoring.two_steps(scores, logits, lengths, self.opinion.softness, *self.opinion.link, dislike_cost)
         return scores[0, : len(halves[0])]
 
     def block(self, users: Indices, out: Floats, dislike_cost: float) -> None:
@@ -60,7 +67,10 @@ class TwoSteps:
         if self.opinion:
             logits = aligned_empty(out.shape)
             self.opinion.factors.logits[0].block(users, logits)
-            scoring.two_steps(out, logits, *self.opinion.link, dislike_cost)
+            width = round_up(len(self.seen.items.vectors), COLUMN_MULTIPLE)  # a block may have columns for other items
+            scoring.two_steps(
+                out, logits, self.seen.item_lengths[:width], self.opinion.softness, *self.opinion.link, dislike_cost
+            )
 
 
 class TwoStepSolver:
@@ -85,6 +95,7 @@ class TwoStepSolver:
                 factors, users=factors.users.take(self._places[0]), items=factors.items.take(self._places[1])
             )
 
-        half = self._opinion
-        opinion = Opinion(whole(half.factors()), half.objective, half.link()) if half else None
-        return TwoSteps(whole(self._seen.factors()), self._seen.objective, opinion)
+        half, seen = self._opinion, self._seen.factors()
+        softness = _SOFTNESS / max(float(seen.item_lengths[:-COLUMN_MULTIPLE].mean()), 1e-6)
+        opinion = Opinion(whole(half.factors()), half.objective, half.link(), softness) if half else None
+        return TwoSteps(whole(seen), self._seen.objective, opinion)

@@ -15,7 +15,7 @@ from scipy import sparse
 from ..._data.interactions import Interactions
 from ..._kernels.linalg import product, ridge_weights
 from ..._kernels.memory import Floats
-from ..cold import ColdMap, fit_cold_map
+from ..cold import LOGIT_RULE, ColdMap, fit_cold_map
 from ..factors import Factors, Side
 from .folding import Changes, Folder, Move
 
@@ -34,7 +34,7 @@ class VoteFolder(Folder):
     def fit(
         cls, history: Interactions, parts: Sequence[Factors], side: int, signs: tuple[int, ...], prior_votes: float
     ) -> "VoteFolder":
-        cold_maps = tuple(fit_cold_map(part, history, side) for part in parts)
+        cold_maps = tuple(fit_cold_map(part, history, side, LOGIT_RULE) for part in parts)
         ids = np.flatnonzero(history.warm[side])
         ids = ids[:: -(-len(ids) // _SAMPLE)]
         places = np.full(len(history.warm[side]), -1)

@@ -83,11 +83,11 @@ class Grid:
 
     def visits(self) -> tuple[Floats, Floats]:
         """The weight of each user's and item's updates in an epoch, if every row has a uniform rival."""
-        weights = np.abs(self.signed_weights)
-        users, items = (
-            np.bincount(self.users, weights, len(self.user_order)),
-            np.bincount(self.items, weights, len(self.item_order)),
-        )
+        users, items = np.zeros(len(self.user_order)), np.zeros(len(self.item_order))
+        for start in range(0, len(self.users), size := max(len(users), len(items), 2**18)):  # bincount widens its input
+            rows = slice(start, start + size)
+            users += np.bincount(self.users[rows], np.abs(self.signed_weights[rows]), len(users))
+            items += np.bincount(self.items[rows], np.abs(self.signed_weights[rows]), len(items))
         return users.astype(np.float32), (items + items.mean()).astype(np.float32)
 
     def draw_rivals(self, block: Block, seed: int) -> Indices:

@@ -14,12 +14,13 @@ from scipy import sparse
 from ..._data.design import Design
 from ..._data.interactions import Interactions
 from ..._kernels import adagrad, machine, scoring
-from ..._kernels.memory import Floats, Indices, aligned_zeros, compressed, round_up
+from ..._kernels.memory import Floats, Indices, aligned_empty, aligned_zeros, compressed, round_up
 from ..._kernels.threads import Workers
 from ..factors import Factors, Side, is_bounded
 from .grid import Grid
 from .priors import RIDGE, feature_costs
 
+_STEP_ROWS = 2048  # of one task, whose slopes then stay in the cache
 _FLOOR = 0.1  # under AdaGrad's sums, so that an id does not take full steps on next to no evidence
 _FEATURE_DRAG = 5.0  # how many times slower than its ids a feature learns, beside them
 _MAX_FEATURE_STEP = 0.05  # times its visits in a batch
@@ -59,7 +60,7 @@ class Half:
         self._rows, self._columns = compressed(self._whole[order]), compressed(self._whole[order].tocsc())
 
         step, n_parameters = self._width + machine.N_LANES, self._whole.shape[1]
-        self.parameters, self._squares, self._slopes = (aligned_zeros((n_parameters, step)) for _ in range(3))
+        self.parameters, self._squares = aligned_zeros((n_parameters, step)), aligned_zeros((n_parameters, step))
         self.embeddings, self._pulls = aligned_zeros((len(order), step)), aligned_zeros((len(order), step))
         self._norms = np.zeros(n_parameters, dtype=np.float32)
         # A feature pays what its ids would for the same contribution, and something on top.
@@ -110,7 +111,7 @@ class Half:
 
     def slopes(self, rows: slice) -> Floats:
         indptr, ids, values = self._columns
-        slopes = self._slopes[rows]
+        slopes = aligned_empty(self.parameters[rows].shape)
         machine.back_propagate(
             indptr[rows.start : rows.stop + 1], ids, values, self._pulls, self.parameters[rows], slopes
         )
@@ -190,6 +191,7 @@ class Machine:
         for half in (self.users, self.items):
             n_rows = len(getattr(half, table))
             size = -(-n_rows // ((workers.n_threads + 1) // 2))
+            size = min(size, _STEP_ROWS) if work is Half.step else size
             tasks += [(half, slice(start, min(start + size, n_rows))) for start in range(0, n_rows, size)]
         workers.map(lambda task: work(*task), tasks)
 

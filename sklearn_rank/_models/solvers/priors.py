@@ -8,11 +8,12 @@ from scipy import sparse
 
 from ..._data.interactions import Interactions
 from ..._kernels import ridge
-from ..._kernels.linalg import product
+from ..._kernels.linalg import one_blas_thread, penalised_gram, product
 from ..._kernels.memory import Floats, compressed, round_up
 from ..factors import Side
 
 RIDGE = 4.0  # for a design whose average row has length 1: a feature needs a few ids to be believed
+_DENSE_FEATURES = 16, 2048  # fewer are as quick by sweeps, and more make the inverse slow
 _FEW_ROWS = 10  # an id on the other side, at which features pay double
 
 
@@ -31,17 +32,26 @@ def feature_costs(opinions: Interactions, feature_alpha: float) -> tuple[float, 
 class Regression:
     """A ridge regression from features to vectors and biases, which can follow them as they are learned.
 
-    It minimises sum(importance * |row - features @ weights|^2) + RIDGE * |weights|^2, by sweeps that each cost
-    one pass over the stored features.
+    It minimises sum(importance * |row - features @ weights|^2) + penalty * |weights|^2, by sweeps that each cost
+    one pass over the stored features; or, for dense features such as embeddings, exactly, by matrix products.
     """
 
-    def __init__(self, design: sparse.csr_array, start: Side, importances: NDArray[Any] | None = None) -> None:
+    def __init__(
+        self, design: sparse.csr_array, start: Side, importances: NDArray[Any] | None = None, penalty: float = RIDGE
+    ) -> None:
         self._roots = None if importances is None else np.sqrt(importances / importances.mean(), dtype=np.float32)
         if self._roots is not None:
             design = sparse.diags_array(self._roots) @ design
-        self._columns, self._shape = compressed(design.tocsc()), start.vectors.shape[1:]
-        self._weights = self._packed(start.vectors, start.biases)
-        self._means: Floats = design @ self._weights
+        self._shape, self._penalty = start.vectors.shape[1:], penalty
+        self._weights, self._dense = self._packed(start.vectors, start.biases), None
+        n_ids, n_features = design.shape
+        if _DENSE_FEATURES[0] <= n_features <= _DENSE_FEATURES[1] and 2 * design.nnz > n_ids * n_features:
+            matrix = design.toarray()
+            with one_blas_thread():
+                self._dense = matrix, np.linalg.inv(penalised_gram(matrix, penalty)).astype(np.float32)
+            self._means: Floats = product(matrix, self._weights)
+        else:
+            self._columns, self._means = compressed(design.tocsc()), design @ self._weights
 
     def _packed(self, vectors: Floats, biases: Floats) -> Floats:
         n_rows, n_heads, n_components = vectors.shape
@@ -58,9 +68,14 @@ class Regression:
         targets = self._packed(vectors, biases)
         if self._roots is not None:
             targets *= self._roots[:, None]
+        if self._dense:
+            matrix, inverse = self._dense
+            self._weights = product(inverse, product(matrix.T, targets))
+            self._means = product(matrix, self._weights)
+            return
         residuals = np.subtract(targets, self._means, out=self._means)
         for _ in range(n_sweeps):
-            ridge.sweep(*self._columns, RIDGE, residuals, self._weights)
+            ridge.sweep(*self._columns, self._penalty, residuals, self._weights)
         np.subtract(targets, residuals, out=self._means)
 
     def means(self) -> tuple[Floats, Floats]:
