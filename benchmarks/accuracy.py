@@ -1,4 +1,4 @@
-"""`SignedALS` and `EASE` beside tuned peers: python -m benchmarks.accuracy [section ...]
+"""`SignedALS` and `EASE` beside tuned peers: python -m benchmarks.accuracy [section or model ...]
 
 One evaluator judges all. The peers are tuned on the test rows, which favours them; ours run at their defaults.
 """
@@ -180,7 +180,7 @@ def live():
         header(
             f"{name}: NDCG@10 over a refit's", "`recommend_from`", "the last tenth by 10 `partial_fit` calls", "by 200"
         )
-        for model in map(seeded, MODELS[::-1]):
+        for model in map(seeded, [name for name in MODELS if name in sys.argv] or MODELS[::-1]):
             refit = clone(model).fit(data.train)
             folds = (data.train[:, 0] % 10 == fold for fold in range(n_folds))
             lists = [
@@ -201,5 +201,5 @@ SECTIONS = {f.__name__: f for f in (flops, wiki_splits, untuned, likes_only, col
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", ".*test pairs were also trained on")  # KuaiRand repeats some pairs
-    for section in sys.argv[1:] or SECTIONS:
+    for section in [name for name in sys.argv[1:] if name not in MODELS] or SECTIONS:
         SECTIONS[section]()

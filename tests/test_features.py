@@ -161,6 +161,17 @@ def test_every_form_of_table_gives_the_same_features():
         assert design_of(features) == expected
 
 
+def test_a_table_is_encoded_again_once_it_or_the_encoder_changes():
+    def names(**parameters):
+        model = BPRMF(2, item_features=SideFeatures(table, transformer=FeatureEncoder(**parameters)))
+        return sorted(model.fit([(0, 0), (0, 1), (1, 2)]).feature_weights_.feature)
+
+    table = pd.DataFrame({"kind": list("aab")}).rename_axis("item")
+    assert names() == names() == ["kind=a", "kind=b"]
+    table.loc[2, "kind"] = "c"
+    assert (names(), names(min_frequency=2)) == (["kind=a", "kind=c"], ["kind=a"])
+
+
 def test_any_transformer_serves():
     columns = make_column_transformer((OneHotEncoder(), ["genres"]), (StandardScaler(), ["year"]))
     assert "standardscaler__year" in design_of(SideFeatures(FILMS, "film", transformer=columns))[0]

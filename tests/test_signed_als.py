@@ -83,6 +83,11 @@ def test_auto_raises_the_penalty_where_there_is_only_popularity_to_learn():
     assert SignedALS(64, random_state=0).fit(rows).alpha_ > 0.6
 
 
+def test_an_alpha_that_leaves_nothing_is_named(votes):
+    with pytest.warns(UserWarning, match="alpha=40 has shrunk.*confidence"):
+        SignedALS(8, alpha=40).fit(votes)
+
+
 def test_folding_in_a_known_user_gives_their_own_list(larger):
     model, train, _ = larger
     rows = train[train.user < 100]

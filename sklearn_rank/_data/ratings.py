@@ -50,12 +50,20 @@ class RatingsToSigns(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each user's threshold from the third column of `X`. `y` is ignored."""
+        self._fit(read_table(X, accept_sparse=True))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """`fit` and `transform`, reading the ids once."""
+        table = read_table(X, accept_sparse=True)
+        self._fit(table)
+        return self._with_signs(matrix_to_triples(X) if sparse.issparse(X) else X, table)
+
+    def _fit(self, table: Table) -> None:
         (one_of("auto", "user_mean") | FINITE).check("threshold", self.threshold)
         (one_of(None) | FINITE).check("unrated", self.unrated)
-        table = read_table(X, accept_sparse=True)
         self.thresholds_ = learn_thresholds(table, self.threshold, self.unrated)
         record_columns(self, table)
-        return self
 
     def transform(self, X: Any) -> Any:
         """Replace the ratings by signs. A frame gives a frame of the same library, anything else an array."""
@@ -64,6 +72,9 @@ class RatingsToSigns(TransformerMixin, BaseEstimator):
             X = matrix_to_triples(X)
         table = read_table(X)
         table.require_order(getattr(self, "feature_names_in_", None))
+        return self._with_signs(X, table)
+
+    def _with_signs(self, X: Any, table: Table) -> Any:
         if table.values is None:
             return X
         signs = self.thresholds_.signs(table)

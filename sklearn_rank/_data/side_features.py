@@ -1,6 +1,10 @@
 """Side features as users give them, read into one row of numbers for each id."""
 
-from dataclasses import dataclass
+import hashlib
+import pickle
+from copy import copy
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +16,8 @@ from sklearn.base import BaseEstimator, clone
 from .encoder import FeatureEncoder
 from .ids import Codes, IdIndex, as_column, encode
 from .tables import as_pandas, checked_coo, take_rows
+
+_KEPT_CELLS = 1_000_000
 
 
 class SideFeatures(BaseEstimator):
@@ -86,13 +92,36 @@ def read_features(given: Any, role: str, fitted_transformer: Any = None) -> RawF
     if transformer is None or (isinstance(transformer, str) and transformer == "passthrough"):
         transformer = None
     elif fitted_transformer is None:
-        transformer = clone(transformer)
-        table = transformer.fit_transform(table)
+        transformer, table = _fit_transform(clone(transformer), table)
     else:
         table = transformer.transform(table)
     names = list(table.columns) if hasattr(table, "columns") else None
     matrix = _finite_numbers(table, index.ids[codes[order]], name)
     return RawFeatures(index, _merged(matrix, codes[order], len(index)), transformer, names, by_position)
+
+
+@dataclass(frozen=True)
+class _Encoding:
+    """Equal to another with the same content and parameters."""
+
+    digest: str
+    encoder: FeatureEncoder = field(compare=False)
+    table: pd.DataFrame = field(compare=False)
+
+
+@lru_cache(maxsize=4)
+def _encoded(job: _Encoding) -> tuple[FeatureEncoder, sparse.csr_array]:
+    return job.encoder, job.encoder.fit_transform(job.table)
+
+
+def _fit_transform(transformer: Any, table: Any) -> tuple[Any, Any]:
+    """Every fit of a search brings the same table, so what our own encoder made of the last few is kept."""
+    if type(transformer) is FeatureEncoder and isinstance(table, pd.DataFrame) and table.size <= _KEPT_CELLS:
+        content = [(name, str(column.dtype), column.tolist()) for name, column in table.items()]
+        digest = hashlib.sha256(pickle.dumps((transformer.get_params(), content))).hexdigest()
+        encoder, matrix = _encoded(_Encoding(digest, transformer, table))
+        return copy(encoder), matrix.copy()
+    return transformer, transformer.fit_transform(table)
 
 
 def _as_matrix(table: Any, name: str) -> Any:

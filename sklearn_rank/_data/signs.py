@@ -60,19 +60,18 @@ class Thresholds:
 
     def signs(self, table: Table) -> Signs:
         assert table.values is not None
-        ratings = table.values.astype(np.float64)
-        thresholds: Any = self.default
+        thresholds, codes = np.array([self.default]), None
         if self.users is not None and self.by_user is not None:
             users, codes = table.users
-            thresholds = np.append(self.by_user, self.default)[self.users.locate(users)][codes]
-        excess = ratings - thresholds
-        signs = np.sign(excess).astype(np.int8)
+            thresholds = np.append(self.by_user, self.default)[self.users.locate(users)]
         # A mean carries rounding error, which must not decide the sign of a rating that equals it.
-        tolerance = (1e-7 if table.values.dtype == np.float32 else 1e-12) * np.abs(ratings)
-        signs[np.abs(excess) <= tolerance] = self.at_threshold
+        slack = (1e-7 if table.values.dtype == np.float32 else 1e-12) * np.abs(thresholds)
+        low, high = (edge if codes is None else edge.take(codes) for edge in (thresholds - slack, thresholds + slack))
+        likes = table.values >= low if self.at_threshold else table.values > high
+        signs = likes.view(np.int8) - (table.values < low).view(np.int8)
         if self.unrated is not None:
             signs[table.values == self.unrated] = 0
-        return signs
+        return np.asarray(signs)
 
 
 def learn_thresholds(table: Table, threshold: str | float = "auto", unrated: float | None = None) -> Thresholds:
@@ -92,7 +91,7 @@ def learn_thresholds(table: Table, threshold: str | float = "auto", unrated: flo
             return Thresholds(ratings[0], 1, unrated=unrated)
         refuse_zeros_and_ones(ratings)
 
-    users, codes = table.users[0], table.users[1][rated]
+    users, codes = table.users[0], table.users[1][rated].astype(np.intp)
     counts = np.bincount(codes, minlength=len(users))
     personal = counts > 0
     if threshold == "auto":

@@ -1,3 +1,4 @@
+import warnings
 from collections.abc import Callable
 from copy import copy
 from functools import partial
@@ -30,6 +31,7 @@ from .live.stack import Stack
 from .live.update import Update
 from .rules import RULES
 
+_FAINTEST = 1e-4  # length of a vector
 _EPOCHS_FROM = 0.1  # of all pairs, held by the users that an update touches
 
 
@@ -129,6 +131,16 @@ class SignedALS(FactorAttributes[TwoSteps]):
         verbose: bool = False,
     ) -> None:
         store_parameters(self, locals())
+
+    def _learn(self, interactions: Interactions, validation: Interactions | None) -> dict[str, Any]:
+        fitted = super()._learn(interactions, validation)
+        if fitted["_state"].seen.item_lengths.max() < _FAINTEST:
+            warnings.warn(
+                f"alpha={fitted['alpha_']:g} has shrunk the seen half to nothing. It is a share of the noise level, "
+                "useful from 0.2 to 0.9; the weight of a seen pair is called confidence.",
+                stacklevel=4,
+            )
+        return fitted
 
     def _choose(self, interactions: Interactions, rng: np.random.Generator) -> dict[str, Any]:
         confidence = auto_confidence(interactions) if isinstance(self.confidence, str) else self.confidence

@@ -104,10 +104,12 @@ def compare(
     )
 
     counts = len(table), len(pairs.users), len(pairs.items), np.count_nonzero(signs > 0), np.count_nonzero(signs < 0)
+    sample = f" in a sample of at most {max_users:,}" if max_users and max_users < len(pairs.users) else ""
     method = (
         f"Every model was fitted to the same {len(splits)} split{'s' * (len(splits) > 1)}, and judged on the "
         f"{np.mean([len(test) for _, test in splits]) / len(table):.0%} of the rows that were held out. "
-        f"For each user it ranked {_RANKED[candidates]}. {fitted.thresholds_.describe() if fitted else ''}"
+        f"For each user{sample} "
+        f"it ranked {_RANKED[candidates]}. {fitted.thresholds_.describe() if fitted else ''}"
     )
     return Report(
         {name: list(islice(runs, len(splits))) for name in estimators},

@@ -31,6 +31,10 @@ class Chunk(NamedTuple):
     weights: Floats
 
 
+# From some likes and a seed: their rivals, and the triples' weights.
+Sampler = Callable[[Chunk, int], tuple[Indices, Floats]]
+
+
 class TripleSolver:
     """Each batch is every n-th like, scored against a snapshot; then every machine takes one step."""
 
@@ -58,33 +62,31 @@ class TripleSolver:
         self.machines.append(Machine(self.grid, self._likes, start, settings, len(self._batches)))
         return self.machines[-1]
 
-    def _triples(self, chunk: Chunk, drawn: Indices, seed: int) -> tuple[Indices, Floats]:
-        """The rivals and the weights of some rows."""
-        return drawn[chunk.rows], chunk.weights
-
-    def _draw_all(self, rng: np.random.Generator, workers: Workers) -> Indices:
+    def _sampler(self, rng: np.random.Generator, workers: Workers) -> Sampler:
+        """For one epoch. Here all its rivals are drawn at once."""
         everything = self.grid.columns[0][0]
         chunk = max(_CHUNK_ROWS, len(self.grid.item_order))  # a task sets up a cell for each item
         bounds = np.unique(np.r_[self._indptr[self.grid.users[::chunk]], len(self._likes)]).tolist()
         blocks = [everything._replace(rows=slice(*ends)) for ends in pairwise(bounds)]
         seeds = rng.integers(2**63, size=len(blocks)).tolist()
-        return np.concatenate(workers.map(lambda task: self.draw(*task), list(zip(blocks, seeds, strict=True))))
+        drawn = np.concatenate(workers.map(lambda task: self.draw(*task), list(zip(blocks, seeds, strict=True))))
+        return lambda chunk, seed: (drawn[chunk.rows], chunk.weights)
 
     def epoch(self, rng: np.random.Generator, workers: Workers) -> float:
-        drawn, total = self._draw_all(rng, workers), 0.0
+        sampler, total = self._sampler(rng, workers), 0.0
         for batch in rng.permutation(len(self._batches)):
             chunks = [(chunk, int(rng.integers(2**63))) for chunk in self._batches[batch]]
-            losses, *parts = zip(*workers.map(partial(self._slopes, drawn), chunks), strict=True)
+            losses, *parts = zip(*workers.map(partial(self._slopes, sampler), chunks), strict=True)
             users, items, *slopes = map(np.concatenate, parts)
             for machine, own in zip(self.machines, slopes, strict=True):
                 machine.step(users, items, own, workers)
             total += sum(losses)
         return total / len(self._likes)
 
-    def _slopes(self, drawn: Indices, task: tuple[Chunk, int]) -> tuple[Any, ...]:
+    def _slopes(self, sampler: Sampler, task: tuple[Chunk, int]) -> tuple[Any, ...]:
         """The loss; then for the like and the rival of each row in turn: user, item, each machine's slope."""
         chunk, seed = task
-        against, weights = self._triples(chunk, drawn, seed)
+        against, weights = sampler(chunk, seed)
         users, items = side_by_side(chunk.users, chunk.users).ravel(), side_by_side(chunk.items, against).ravel()
         with np.errstate(all="ignore"):  # divergence is reported after the epoch
             scores = [machine.scores(users, items).reshape(-1, 2) for machine in self.machines]
@@ -125,10 +127,10 @@ class WarpSolver(MachineSolver):
         ranks = n_items / np.arange(max_draws + 1).clip(1)
         self._weight_of_draws = (np.log1p(ranks) / np.log1p(n_items)).astype(np.float32)
 
-    def _draw_all(self, rng: np.random.Generator, workers: Workers) -> Indices:
-        return self.grid.items  # a placeholder: each batch draws against its own snapshot
+    def _sampler(self, rng: np.random.Generator, workers: Workers) -> Sampler:
+        return self._violators
 
-    def _triples(self, chunk: Chunk, drawn: Indices, seed: int) -> tuple[Indices, Floats]:
+    def _violators(self, chunk: Chunk, seed: int) -> tuple[Indices, Floats]:
         users, items = chunk.users, chunk.items
         against, n_draws = np.empty_like(items), np.empty_like(items)
         tables = self._machine.users.embeddings, self._machine.items.embeddings
