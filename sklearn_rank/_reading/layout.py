@@ -84,7 +84,9 @@ def find_layout(head: str, sep: str | None, is_header: IsHeader) -> Layout:
         top = [*top, ""]
     top = top[:width] if not any(top[width:]) else top
     if len(top) != width or not (_names_columns(top, width) or is_header(top, below)):
-        return layout._replace(first_line=sample[start].line)
+        # With no header below it, a lone word among ids that are words may be a broken row.
+        lone = (r for r in sample[:start] if not layout.has_integer_ids and not {" ", "="} & set(r.cells[0]))
+        return layout._replace(first_line=next(lone, sample[start]).line)
     return layout._replace(header=top, first_line=sample[start].line + 1 + "".join(top).count("\n"))
 
 

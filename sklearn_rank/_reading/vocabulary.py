@@ -6,7 +6,7 @@ import unicodedata
 _THINGS = {
     "user": "user customer client member account visitor reader listener viewer player person reviewer rater voter",
     "item": "item movie film product book song track artist album article video game business anime recipe content "
-    "news post restaurant app sku asin isbn",
+    "news post restaurant app sku asin isbn candidate",
 }
 _SHORT = {"user": "uid u source src from fromnodeid", "item": "iid i mid pid target dst to tonodeid title"}
 
@@ -55,7 +55,7 @@ def role_of(name: str) -> str | None:
 
 
 def is_passed_over(name: str) -> bool:
-    return bool(_PASSED_OVER.fullmatch(plain(name)))
+    return bool(_PASSED_OVER.fullmatch(plain(name))) and not role_of(name)
 
 
 def as_number(text: str) -> float | None:
