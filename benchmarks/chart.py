@@ -14,7 +14,7 @@ jobs, peers, measured, targets = zip(
 labels = [f"{job.replace('`', '').removesuffix(', per row')} ({peer})" for job, peer in zip(jobs, peers, strict=True)]
 ax = Figure(figsize=(9, 0.3 * len(labels) + 1), layout="constrained").subplots()
 bars = ax.barh(labels, list(map(float, measured)), color="#0072b2", label="measured")
-ax.bar_label(bars, "%.1fx", padding=6, size="small")
+ax.bar_label(bars, fmt="%.1fx", padding=6, size="small")
 ax.plot(list(map(float, targets)), labels, "|", color="#e69f00", markersize=14, markeredgewidth=3, label="target")
 ax.set(xscale="log", xlim=(0.8, 60), xlabel="Times the speed of the peer in brackets")
 ax.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])

@@ -50,7 +50,7 @@ class SignedALS(FactorAttributes[TwoSteps]):
         The length of each vector of the seen half.
     alpha : float or "auto"
         The seen half's penalty, as a share of the noise level of the data: useful values are 0.2 to 0.9.
-        ``"auto"`` chooses it on a slice of the training rows, which about doubles the time of a fit.
+        ``"auto"`` chooses it on a slice of the training rows, which can more than double the time of a fit.
     confidence : float or "auto"
         The seen pairs' mean weight, where every pair also pulls its score to 0 with weight 1. ``"auto"`` is 0.05 over
         the density of the data, and at least 1.
