@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from scipy.special import logit
 
 from sklearn_rank import EASE, SideFeatures, SignedALS
 from sklearn_rank.datasets import make_interactions
@@ -108,13 +107,12 @@ def test_an_explanation_adds_up(world, votes):
     assert ((own.kind == "like") == (own.sign > 0)).all()
 
 
-def test_an_opinion_explains_what_it_moves(votes):
-    model, rows = SignedALS(8, random_state=0).fit(votes), votes[votes.user == 3]
-    sources = model.explain(3, 17, k=None).sort_values("opinion")
-    before = logit(model.predict_proba([(3, 17)])[0, 1])
-    assert sources.kind.iloc[0] == "dislike"
-    model.partial_fit(rows[rows.item == sources.source.iloc[0]].assign(sign=1))
-    assert logit(model.predict_proba([(3, 17)])[0, 1]) > before
+def test_every_opinion_speaks_for_the_users_taste_and_against_the_other(groups):
+    model = SignedALS(8, random_state=0).fit(groups[0])
+    own, other = (model.explain(0, item, k=None) for item in (2, 3))
+    assert set(own.kind) == {"like", "dislike"}
+    assert (own.opinion > 0).all()
+    assert (other.opinion < 0).all()
 
 
 def test_features_explain_an_item_without_history(groups):

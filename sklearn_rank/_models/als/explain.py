@@ -62,5 +62,6 @@ def _of_opinions(state: TwoSteps, own: Interactions, user: int, item: int) -> np
     logits = factors.logits[0].pairs(np.full(len(own), user, dtype=np.int32), own.item_codes)
     masses = _masses(own, objective.scales)
     surprises = masses * ((own.signs > 0) - expit(logits))
-    likeness = factors.items.vectors[own.item_codes, 0] @ factors.items.vectors[item, 0] + objective.bias_unit**2
+    # Less each row's part in the user's bias, which is the same for every item and so explains none.
+    likeness = factors.items.vectors[own.item_codes, 0] @ factors.items.vectors[item, 0]
     return np.asarray(surprises * likeness / objective.penalties(0, masses.sum(keepdims=True)))
