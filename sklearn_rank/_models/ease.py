@@ -53,9 +53,10 @@ class ItemWeights:
             (values, history.item_codes, history.indptr), (len(history.users), len(history.items)), copy=True
         )
         matrix.eliminate_zeros()
-        if design:
-            matrix = sparse.hstack([matrix, self.feature_value * design.matrix[:, self.user_columns]], format="csr")
-        return matrix.sorted_indices() if design else matrix
+        if not design:
+            return matrix
+        features = self.feature_value * design.matrix[:, self.user_columns]
+        return sparse.hstack([matrix, features], format="csr").sorted_indices()
 
     @cached_property
     def arrays(self) -> tuple[Offsets, Indices, Floats, Floats]:
@@ -65,10 +66,10 @@ class ItemWeights:
 class EASE(Recommender[ItemWeights]):
     """Steck's item-to-item model: the strongest baseline on small catalogues.
 
-    With X the users x items matrix of likes, each the square root of its weight,
-    the weights B minimise |X - X B|^2 + alpha |B|^2 with a diagonal of
-    zeros, and the scores are X B. It has a closed form. Time grows with the cube of the catalogue, and memory with its
-    square, so more than 30,000 items are refused. `partial_fit` fits again on all rows.
+    With X the users x items matrix of likes, each the square root of its weight, the weights B minimise
+    |X - X B|^2 + alpha |B|^2 with a diagonal of zeros, and the scores are X B. It has a closed form. Time grows with
+    the cube of the catalogue, and memory with its square, so more than 30,000 items are refused. `partial_fit` fits
+    again on all rows.
 
     Parameters
     ----------

@@ -48,7 +48,7 @@ class _Patience:
 
 
 class IterativeRecommender(Recommender[State]):
-    """A model that is learned in epochs. It supplies a solver, and the scores of a state."""
+    """A model that is learned in epochs. It supplies a solver."""
 
     _cold_rule: ClassVar[ColdRule] = LOGIT_RULE
     _prior_votes: ClassVar[float] = 4  # see `live.votes`
@@ -80,7 +80,9 @@ class IterativeRecommender(Recommender[State]):
         return VoteFolder.fit(history, state.parts, side, self._learned_signs(), self._prior_votes)
 
     def _learn(self, interactions: Interactions, validation: Interactions | None) -> dict[str, Any]:
-        def state_so_far(history: Interactions = interactions) -> State:
+        history = interactions  # with the rows that early stopping holds out
+
+        def state_so_far() -> State:
             state = solver.state()
             # Without ids, a machine needs no help with those that have no history.
             for part in state.parts if getattr(self, "use_ids", True) else ():

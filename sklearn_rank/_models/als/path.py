@@ -57,10 +57,10 @@ def choose_alpha(
         return half.factors(), float(np.nanmean(scores))
 
     start, _ = walk(start, USUAL_ALPHA, _FIRST_EPOCHS - _STEP_EPOCHS)
-    usual = walk(start, USUAL_ALPHA, _STEP_EPOCHS)
+    usual_score = walk(start, USUAL_ALPHA, _STEP_EPOCHS)[1]
     for step, margin in _DIRECTIONS:
         # The first neighbours get as many epochs as the usual value had, so that convergence is not taken for a gain.
-        alpha, factors, best = USUAL_ALPHA, start, usual[1]
+        alpha, factors, best = USUAL_ALPHA, start, usual_score
         for _ in range(_MAX_STEPS):
             factors, score = walk(factors, alpha * step, _STEP_EPOCHS)
             if score <= (1 + margin) * best:
