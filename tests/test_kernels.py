@@ -65,11 +65,12 @@ def assert_steps_follow_gradient(before, after, step, loss):
 
 @pytest.mark.parametrize("hinge", [False, True])
 @pytest.mark.parametrize(("n_rows", "width"), [(0, 8), (3, 8), (101, 24)])
-def test_pairwise_matches_twin(load, rng, hinge, n_rows, width):
+@pytest.mark.parametrize("adapts", [False, True])
+def test_pairwise_matches_twin(load, rng, adapts, hinge, n_rows, width):
     kernel = load("pairwise")
     rows = codes(rng, 9, n_rows), codes(rng, 14, n_rows), codes(rng, 14, n_rows), floats(rng, n_rows, scale=1)
     tables = row_tables(rng, 1, width, priors=hinge)
-    expected, settings = doubles(tables), (0.2, 0.03, 0.05, 0.07, 0.11, hinge, not hinge)
+    expected, settings = doubles(tables), (0.2, 0.03, 0.05, 0.07, 0.11, hinge, not hinge, adapts)
     loss = twins.pairwise(kernel.N_LANES, *rows, *expected, *settings)
     assert kernel.descend(*rows, *tables, *settings) == pytest.approx(loss, rel=1e-5)
     for table, twin in zip(tables, expected, strict=True):
@@ -93,15 +94,16 @@ def pointwise_rows(rng, n_rows, n_heads):
 
 @pytest.mark.parametrize(("n_heads", "squared"), [(1, False), (2, False), (1, True)])
 @pytest.mark.parametrize(("n_rows", "width"), [(0, 8), (3, 8), (101, 24)])
-def test_pointwise_matches_twin(load, rng, n_heads, squared, n_rows, width):
+@pytest.mark.parametrize("adapts", [False, True])
+def test_pointwise_matches_twin(load, rng, adapts, n_heads, squared, n_rows, width):
     kernel, rows, tables = (
         load("pointwise"),
         pointwise_rows(rng, n_rows, n_heads),
         row_tables(rng, n_heads, width, priors=n_rows > 3),
     )
     expected = doubles(tables)
-    loss = twins.pointwise(kernel.N_LANES, *rows, *expected, 0.2, 0.3, 0.5, squared)
-    assert kernel.descend(*rows, *tables, 0.2, 0.3, 0.5, squared) == pytest.approx(loss, rel=1e-5)
+    loss = twins.pointwise(kernel.N_LANES, *rows, *expected, 0.2, 0.3, 0.5, squared, adapts)
+    assert kernel.descend(*rows, *tables, 0.2, 0.3, 0.5, squared, adapts) == pytest.approx(loss, rel=1e-5)
     for table, twin in zip(tables, expected, strict=True):
         if table is not None:
             assert_allclose(table, twin, atol=1e-5, rtol=1e-5)
@@ -145,13 +147,14 @@ def test_all_pairs_matches_twin_and_gradient(load, rng, n_heads, n_users, n_item
 
 
 @pytest.mark.parametrize("has_priors", [False, True])
-def test_adagrad_matches_twin(load, rng, has_priors):
+@pytest.mark.parametrize("adapts", [False, True])
+def test_adagrad_matches_twin(load, rng, adapts, has_priors):
     table, slopes, priors = floats(rng, 3, 5, 32)
     squares, by_row, by_column = floats(rng, 5, 32) ** 2, floats(rng, 5) ** 2, floats(rng, 32) ** 2
     gradient = slopes + np.outer(by_row, by_column) * (table - has_priors * priors)
-    expected_squares = squares + gradient**2
-    expected = table - 0.3 * gradient / np.sqrt(expected_squares + 0.1)
-    load("adagrad").step(table, squares, slopes, priors if has_priors else None, by_row, by_column, 0.3, 0.1)
+    expected_squares = squares + adapts * gradient**2
+    expected = table - 0.3 * gradient / np.sqrt(expected_squares + 0.1) ** adapts
+    load("adagrad").step(table, squares, slopes, priors if has_priors else None, by_row, by_column, 0.3, 0.1, adapts)
     assert_allclose(table, expected, atol=1e-6)
     assert_allclose(squares, expected_squares, rtol=1e-5)
 

@@ -22,9 +22,9 @@ def batches(n_rows, n_lanes):
     return [np.arange(step, n_rows, stretch) for step in range(stretch)]
 
 
-def adagrad_steps(scalars, rows, squared_slopes, rate):
-    steps = np.empty_like(squared_slopes)
-    for lane, row in enumerate(rows):
+def adagrad_steps(scalars, rows, squared_slopes, rate, adapts):
+    steps = np.full_like(squared_slopes, rate)
+    for lane, row in enumerate(rows if adapts else []):
         scalars[row, :, SQUARES] += squared_slopes[lane]
         steps[lane] = rate / np.sqrt(1 + scalars[row, :, SQUARES])
     return steps
@@ -55,15 +55,15 @@ def pairwise_loss(users, items, rivals, signed, U, V, v_scalars, hinge):
 
 
 def pairwise(n_lanes, users, items, rivals, signed, U, u_scalars, u_priors, V, v_scalars, v_priors, rate, *settings):
-    user_alpha, item_alpha, rival_alpha, bias_alpha, hinge, learn_biases = settings
+    user_alpha, item_alpha, rival_alpha, bias_alpha, hinge, learn_biases, adapts = settings
     total = 0
     for rows in batches(len(users), n_lanes):
         u, p, q = users[rows], items[rows], rivals[rows]
         loss, slopes, weights = pairwise_loss(u, p, q, signed[rows], U, V, v_scalars, hinge)
         total += loss
-        u_steps = adagrad_steps(u_scalars, u, slopes**2, rate)
-        p_steps = adagrad_steps(v_scalars, p, slopes**2, rate)
-        q_steps = adagrad_steps(v_scalars, q, slopes**2, rate)
+        u_steps = adagrad_steps(u_scalars, u, slopes**2, rate, adapts)
+        p_steps = adagrad_steps(v_scalars, p, slopes**2, rate, adapts)
+        q_steps = adagrad_steps(v_scalars, q, slopes**2, rate, adapts)
         if learn_biases:
             move_biases(v_scalars, p, p_steps, slopes, weights * bias_alpha)
             move_biases(v_scalars, q, q_steps, -slopes, weights * bias_alpha)
@@ -90,7 +90,7 @@ def pointwise_loss(users, items, masses, targets, intercepts, U, u_scalars, V, v
 def pointwise(
     n_lanes, users, items, masses, targets, intercepts, U, u_scalars, u_priors, V, v_scalars, v_priors, *settings
 ):
-    rate, alpha, bias_alpha, squared = settings
+    rate, alpha, bias_alpha, squared, adapts = settings
     total = 0
     for rows in batches(len(users), n_lanes):
         u, i = users[rows], items[rows]
@@ -99,8 +99,8 @@ def pointwise(
         )
         total += loss
         u_shares, i_shares = u_scalars[u, :, SHARE], v_scalars[i, :, SHARE]
-        i_steps = adagrad_steps(v_scalars, i, slopes**2, rate)
-        u_steps = adagrad_steps(u_scalars, u, (slopes**2).sum(axis=1, keepdims=True), rate)
+        i_steps = adagrad_steps(v_scalars, i, slopes**2, rate, adapts)
+        u_steps = adagrad_steps(u_scalars, u, (slopes**2).sum(axis=1, keepdims=True), rate, adapts)
         move_biases(v_scalars, i, i_steps, slopes, i_shares * bias_alpha)
         move_biases(u_scalars, u, u_steps, slopes.sum(axis=1), u_shares * bias_alpha)
         for j, slope in enumerate(slopes):

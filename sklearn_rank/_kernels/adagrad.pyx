@@ -12,6 +12,7 @@ def step(
     const float[::1] column_penalties,
     float rate,
     float floor,
+    bint adapts=True,
 ):
     cdef Py_ssize_t row, at
     cdef vec value, excess, slope, square, penalty
@@ -26,9 +27,10 @@ def step(
                 excess = vec_sub(value, vec_load(&priors[row, at])) if has_priors else value
                 penalty = vec_mul(vec_of(row_penalties[row]), vec_load(&column_penalties[at]))
                 slope = vec_fma(penalty, excess, vec_load(&slopes[row, at]))
-                square = vec_fma(slope, slope, vec_load(&squares[row, at]))
-                vec_store(&squares[row, at], square)
-                slope = vec_div(slope, vec_sqrt(vec_add(square, vec_of(floor))))
+                if adapts:
+                    square = vec_fma(slope, slope, vec_load(&squares[row, at]))
+                    vec_store(&squares[row, at], square)
+                    slope = vec_div(slope, vec_sqrt(vec_add(square, vec_of(floor))))
                 vec_store(&table[row, at], vec_fma(vec_of(-rate), slope, value))
                 at += LANES
         restore_denormals(denormals)

@@ -20,10 +20,11 @@ def descend(
     bias_alpha: float,
     hinge: bool,
     learn_biases: bool,
+    adapts: bool = True,
 ) -> float:
     """One AdaGrad step for each triple, on the logistic or hinge loss of sign * (item's score - rival's).
 
     Vectors are (ids, 1, a multiple of N_LANES) and scalars (ids, 1, 4). A triple whose rival is its item is
-    skipped. Penalties pull a vector toward its prior, or zero.
+    skipped. Penalties pull a vector toward its prior, or zero. Unless it `adapts`, each step is `rate`.
     Returns the summed loss, without penalties.
     """

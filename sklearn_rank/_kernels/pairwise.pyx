@@ -46,6 +46,7 @@ def descend(
     float bias_alpha,
     bint hinge,
     bint learn_biases,
+    bint adapts=True,
 ):
     cdef Py_ssize_t n_rows = users.shape[0], width = user_vectors.shape[2]
     cdef Py_ssize_t stretch = (n_rows + LANES - 1) // LANES, step, row
@@ -87,13 +88,13 @@ def descend(
             slope = vec_mul(sign, slope)
             against, square = vec_sub(zero, slope), vec_mul(slope, slope)
 
-            steps = adagrad_steps(&user_lanes, square, rate)
+            steps = adagrad_steps(&user_lanes, square, rate, adapts)
             plan(&user_lanes, steps, slope, vec_mul(weight, vec_of(user_alpha)))
-            steps = adagrad_steps(&item_lanes, square, rate)
+            steps = adagrad_steps(&item_lanes, square, rate, adapts)
             plan(&item_lanes, steps, slope, vec_mul(weight, vec_of(item_alpha)))
             if learn_biases:
                 move_biases(&item_lanes, steps, slope, vec_mul(weight, vec_of(bias_alpha)))
-            steps = adagrad_steps(&rival_lanes, square, rate)
+            steps = adagrad_steps(&rival_lanes, square, rate, adapts)
             plan(&rival_lanes, steps, against, vec_mul(weight, vec_of(rival_alpha)))
             if learn_biases:
                 move_biases(&rival_lanes, steps, against, vec_mul(weight, vec_of(bias_alpha)))

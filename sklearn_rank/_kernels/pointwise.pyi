@@ -18,10 +18,11 @@ def descend(
     alpha: float,
     bias_alpha: float,
     squared: bool,
+    adapts: bool = True,
 ) -> float:
     """One AdaGrad step for each pair, on the softmax likelihood, or on mass * (logit - target)^2 / 2.
 
     Vectors are (ids, heads, a multiple of N_LANES) and scalars (ids, heads, 4); users have one head, and items
-    one or two. Penalties pull a vector toward its prior, or zero.
+    one or two. Penalties pull a vector toward its prior, or zero. Unless it `adapts`, each step is `rate`.
     Returns the summed loss, without penalties.
     """

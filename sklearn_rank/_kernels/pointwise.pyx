@@ -23,7 +23,7 @@ cdef struct Problem:
     const float* user_priors
     const float* item_priors
     float rate, alpha, bias_alpha
-    bint squared
+    bint squared, adapts
 
 
 cdef inline void move_vectors(
@@ -100,11 +100,11 @@ cdef inline double descend_heads(int n_heads, Problem job) noexcept nogil:
             square = vec_mul(slopes[head], slopes[head])
             user_square, user_slope = vec_add(user_square, square), vec_add(user_slope, slopes[head])
             share = vec_mul(gather(&items[head], SHARE), vec_load(present))
-            steps = adagrad_steps(&items[head], square, job.rate)
+            steps = adagrad_steps(&items[head], square, job.rate, job.adapts)
             plan(&items[head], steps, slopes[head], vec_mul(share, vec_of(job.alpha)))
             move_biases(&items[head], steps, slopes[head], vec_mul(share, vec_of(job.bias_alpha)))
         share = vec_mul(gather(&users, SHARE), vec_load(present))
-        steps = adagrad_steps(&users, user_square, job.rate)
+        steps = adagrad_steps(&users, user_square, job.rate, job.adapts)
         plan(&users, steps, vec_of(1), vec_mul(share, vec_of(job.alpha)))
         move_biases(&users, steps, user_slope, vec_mul(share, vec_of(job.bias_alpha)))
         for lane in range(LANES):
@@ -131,13 +131,14 @@ def descend(
     float alpha,
     float bias_alpha,
     bint squared,
+    bint adapts=True,
 ):
     if users.shape[0] == 0:
         return 0.0
     cdef Problem job = Problem(
         users.shape[0], user_vectors.shape[2], &users[0], &items[0], &masses[0], &targets[0], &intercepts[0],
         &user_vectors[0, 0, 0], &user_scalars[0, 0, 0], &item_vectors[0, 0, 0], &item_scalars[0, 0, 0],
-        start_of(user_priors), start_of(item_priors), rate, alpha, bias_alpha, squared,
+        start_of(user_priors), start_of(item_priors), rate, alpha, bias_alpha, squared, adapts,
     )
     cdef double loss
     cdef unsigned denormals

@@ -62,8 +62,10 @@ cdef inline vec gather(const Lanes* lanes, int column) noexcept nogil:
     return vec_load(values)
 
 
-cdef inline vec adagrad_steps(Lanes* lanes, vec squared_slopes, float rate) noexcept nogil:
-    """Each row's step size, after recording this visit."""
+cdef inline vec adagrad_steps(Lanes* lanes, vec squared_slopes, float rate, bint adapts) noexcept nogil:
+    """Each row's step size, after recording this visit; or just the rate."""
+    if not adapts:
+        return vec_of(rate)
     cdef float added[LANES]
     cdef float squares[LANES]
     cdef int lane

@@ -27,8 +27,7 @@ class BPRMF(PriorMeanModel):
         Replace `alpha` for the liked item and for the drawn item.
     bias_alpha : float
         The same for the two items' biases.
-    learning_rate : float
-        AdaGrad's rate: each id's steps shrink as it learns.
+    {steps}
     {features}
     {training}
 
@@ -59,6 +58,7 @@ class BPRMF(PriorMeanModel):
         feature_alpha: float = 1.0,
         init_scale: float = 0.01,
         learning_rate: float = 0.8,
+        optimizer: str = "adagrad",
         max_iter: int = 100,
         tol: float | None = 1e-4,
         early_stopping: bool = False,
@@ -83,5 +83,6 @@ class BPRMF(PriorMeanModel):
             bias_alpha=self.bias_alpha,
             hinge=False,
             learn_biases=True,
+            adapts=self._adapts,
         )
         return PairwiseSolver(interactions.select(interactions.signs > 0), start, settings, rng)

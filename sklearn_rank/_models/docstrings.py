@@ -36,6 +36,11 @@ user_features, item_features : matrix, frame or SideFeatures, optional
 feature_alpha : float
     What a feature pays for its part of a vector, as a multiple of what its ids would pay themselves; more
     where the other side's ids have few rows. It does not weaken the predictions for ids without history.""",
+    "steps": """\
+learning_rate : float
+optimizer : {"adagrad", "sgd"}
+    With AdaGrad, each id's steps shrink from `learning_rate` as it learns. ``"sgd"`` keeps them at that rate, as the
+    papers do, and needs a far lower one, such as 0.01.""",
     "likelihood": """\
 alpha : float or "auto"
     The objective pays alpha / 2 times the squared norm of every vector. ``"auto"`` scales it to the noise

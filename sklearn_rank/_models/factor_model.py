@@ -25,6 +25,10 @@ class FactorAttributes(IterativeRecommender[State]):
     def _factors(self) -> Factors:
         return self._state.parts[0]
 
+    @property
+    def _adapts(self) -> bool:
+        return getattr(self, "optimizer", "adagrad") == "adagrad"
+
     def _tables(self, state: State) -> tuple[Floats, Floats]:
         products = state.parts[0].logits[0]
         return products.user_vectors, products.item_vectors

@@ -31,8 +31,7 @@ class FM(MachineModel):
     use_ids : bool
         Add each id as a feature of its own. Without, as in the paper, ids with the same features score alike.
         A side without features always has its ids.
-    learning_rate : float
-        AdaGrad's rate: each id's steps shrink as it learns.
+    {steps}
     {features}
         ``"auto"`` is 20 beside ids, and 1 without them.
     {training}
@@ -59,6 +58,7 @@ class FM(MachineModel):
         feature_alpha: float | str = "auto",
         init_scale: float = 0.01,
         learning_rate: float = 0.1,
+        optimizer: str = "adagrad",
         max_iter: int = 50,
         tol: float | None = 1e-4,
         early_stopping: bool = False,

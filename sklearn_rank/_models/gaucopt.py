@@ -24,8 +24,7 @@ class GAUCOpt(PriorMeanModel):
         The length of each user's and item's vector.
     alpha : float
         Each update pays alpha / 2 times the squared norm of its three vectors.
-    learning_rate : float
-        AdaGrad's rate: each id's steps shrink as it learns.
+    {steps}
     {features}
     {training}
 
@@ -48,6 +47,7 @@ class GAUCOpt(PriorMeanModel):
         feature_alpha: float = 1.0,
         init_scale: float = 0.01,
         learning_rate: float = 0.5,
+        optimizer: str = "adagrad",
         max_iter: int = 40,
         tol: float | None = 1e-4,
         early_stopping: bool = False,
@@ -75,5 +75,6 @@ class GAUCOpt(PriorMeanModel):
             bias_alpha=0,
             hinge=True,
             learn_biases=False,
+            adapts=self._adapts,
         )
         return PairwiseSolver(interactions.select(interactions.signs != 0), start, settings, rng)

@@ -39,5 +39,7 @@ class MachineModel(FactorModel):
         if self._continues():
             start = replace(start, intercepts=self._state.intercepts)
         feature_alpha = (_BESIDE_IDS if self.use_ids else 1) if self.feature_alpha == "auto" else self.feature_alpha
-        settings = MachineSettings(self.learning_rate, self._alpha(), self.bias_alpha, feature_alpha, self.use_ids)
+        settings = MachineSettings(
+            self.learning_rate, self._alpha(), self.bias_alpha, feature_alpha, self.use_ids, self._adapts
+        )
         return self._solver(interactions.select(interactions.signs > 0), start, settings, rng)

@@ -26,8 +26,7 @@ class MF(PriorMeanModel):
         Each update pays alpha / 2 times the squared norm of its vectors.
     bias_alpha : float
         The same for the biases.
-    learning_rate : float
-        AdaGrad's rate: each id's steps shrink as it learns.
+    {steps}
     {features}
     {training}
 
@@ -54,6 +53,7 @@ class MF(PriorMeanModel):
         feature_alpha: float = 1.0,
         init_scale: float = 0.03,
         learning_rate: float = 0.5,
+        optimizer: str = "adagrad",
         max_iter: int = 50,
         tol: float | None = 1e-4,
         early_stopping: bool = False,
@@ -74,4 +74,12 @@ class MF(PriorMeanModel):
         self, interactions: Interactions, start: Factors, rng: np.random.Generator, **chosen: Any
     ) -> SquaredErrorSolver:
         likes = interactions.select(interactions.signs > 0)
-        return SquaredErrorSolver(likes, start, self.learning_rate, self.alpha, self.bias_alpha, rng)
+        return SquaredErrorSolver(
+            likes,
+            start,
+            rng,
+            rate=self.learning_rate,
+            alpha=self.alpha,
+            bias_alpha=self.bias_alpha,
+            adapts=self._adapts,
+        )

@@ -51,12 +51,11 @@ class PRFM(FactorAttributes[CoupledFactors]):
         The rival's place r in that list is drawn in proportion to exp(-r / rank_scale). ``"auto"`` is the number
         of items; much less does great harm.
     feature_learning_rate : float
-        AdaGrad's rate for the machine.
+        The same as `learning_rate`, for the machine.
     use_ids : bool
         Add each id as a feature of the machine. Without, as in the paper, its scores are personal only
         through user features. A side without features always has its ids.
-    learning_rate : float
-        AdaGrad's rate: each id's steps shrink as it learns.
+    {steps}
     {features}
     {training}
 
@@ -98,6 +97,7 @@ class PRFM(FactorAttributes[CoupledFactors]):
         feature_alpha: float = 1.0,
         init_scale: float = 0.01,
         learning_rate: float = 0.15,
+        optimizer: str = "adagrad",
         max_iter: int = 60,
         tol: float | None = 1e-4,
         early_stopping: bool = False,
@@ -122,10 +122,12 @@ class PRFM(FactorAttributes[CoupledFactors]):
         rank_scale = interactions.n_warm[1] if self.rank_scale == "auto" else self.rank_scale
         return CoupledSolver(
             interactions.select(interactions.signs > 0),
-            (latent, MachineSettings(self.learning_rate, self.alpha, None, 0, True)),
+            (latent, MachineSettings(self.learning_rate, self.alpha, None, 0, True, self._adapts)),
             (
                 machine,
-                MachineSettings(self.feature_learning_rate, self.alpha, self.alpha, self.feature_alpha, self.use_ids),
+                MachineSettings(
+                    self.feature_learning_rate, self.alpha, self.alpha, self.feature_alpha, self.use_ids, self._adapts
+                ),
             ),
             self._loss,
             float(rank_scale) if self.sampler == "adaptive" else None,

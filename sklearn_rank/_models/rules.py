@@ -29,6 +29,7 @@ RULES: dict[str, Rule] = {
     "negative_alpha": one_of(None) | NOT_NEGATIVE,
     "opinion_alpha": POSITIVE,
     "opinion_components": integer(1, MAX_COMPONENTS),
+    "optimizer": one_of("adagrad", "sgd"),
     "pair_weight": BOOLEAN,
     "positive_alpha": one_of(None) | NOT_NEGATIVE,
     "random_state": SEED,

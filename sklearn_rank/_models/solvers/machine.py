@@ -32,6 +32,7 @@ class MachineSettings(NamedTuple):
     bias_alpha: float | None  # None leaves the machine without weights
     feature_alpha: float
     use_ids: bool
+    adapts: bool = True  # by AdaGrad
 
 
 class Half:
@@ -121,7 +122,8 @@ class Half:
 
     def step(self, rows: slice) -> None:
         tables = self.parameters[rows], self._squares[rows], self.slopes(rows)
-        adagrad.step(*tables, None, self._row_penalties[rows], self._column_penalties, self._settings.rate, _FLOOR)
+        penalties = self._row_penalties[rows], self._column_penalties
+        adagrad.step(*tables, None, *penalties, self._settings.rate, _FLOOR, self._settings.adapts)
         machine.squared_norms(self.parameters[rows], self._norms[rows])
 
     def sides(self) -> tuple[Side, Side | None]:

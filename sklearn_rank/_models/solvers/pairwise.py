@@ -42,6 +42,7 @@ class PairwiseSettings(NamedTuple):
     bias_alpha: float
     hinge: bool
     learn_biases: bool
+    adapts: bool
 
 
 class PairwiseSolver(RivalSolver):
@@ -61,17 +62,10 @@ class PairwiseSolver(RivalSolver):
 class SquaredErrorSolver(RivalSolver):
     """Regresses each like on 1, and its rival on 0."""
 
-    def __init__(
-        self,
-        likes: Interactions,
-        start: Factors,
-        rate: float,
-        alpha: float,
-        bias_alpha: float,
-        rng: np.random.Generator,
-    ) -> None:
+    def __init__(self, likes: Interactions, start: Factors, rng: np.random.Generator, **settings: Any) -> None:
+        """The settings are the kernel's."""
         super().__init__(likes, start, rng)
-        self._settings: dict[str, Any] = {"rate": rate, "alpha": alpha, "bias_alpha": bias_alpha}
+        self._settings = settings
         self.users.shares[:] = self.items.shares[:] = 1
 
     def _step(self, users: Indices, items: Indices, rivals: Indices, signed_weights: Floats) -> float:
