@@ -46,6 +46,7 @@ from sklearn_rank.metrics._protocol import Evaluation
 from sklearn_rank.model_selection import SignedShuffleSplit
 
 from . import peers
+from .cluster import cluster
 from .data import features_of, movielens, rows_for
 from .scale import growth, scale
 from .timing import header, race, report
@@ -331,6 +332,7 @@ SECTIONS = [
     search,
     growth,
     scale,
+    cluster,
 ]
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """Recommenders that learn from likes, dislikes and side features, as scikit-learn estimators."""
 
+from importlib import import_module
+from types import ModuleType
+
 from . import datasets, metrics, model_selection, plot
 from ._data.encoder import FeatureEncoder
 from ._data.ratings import RatingsToSigns
@@ -24,7 +27,7 @@ from ._models.tcmf1 import TCMF1
 from ._reading import read_interactions
 from ._storage import load, save
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BPRMF",
@@ -59,3 +62,9 @@ __all__ = [
     "save",
     "similar_items",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name != "distributed":  # which imports Dask, and so waits until it is used
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f"{__name__}.{name}")

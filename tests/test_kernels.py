@@ -16,7 +16,7 @@ from sklearn_rank._data.tables import read_table
 from sklearn_rank._kernels.memory import compressed, round_up
 from sklearn_rank._kernels.threads import Workers, count_threads
 from sklearn_rank._models.factors import Side
-from sklearn_rank._models.solvers.grid import Grid
+from sklearn_rank._models.solvers.grid import Grid, Places
 from sklearn_rank._models.solvers.priors import Regression
 
 from . import twins
@@ -273,7 +273,8 @@ def test_sampled_pairs_have_the_masses_of_all_pairs():
 
 
 def test_grid_visits_each_row_once_in_blocks_that_share_nothing(votes, rng):
-    grid, visits = Grid(training_interactions(read_table(votes)), 4, rng), []
+    pairs = training_interactions(read_table(votes))
+    grid, visits = Grid(pairs, Places.deal(pairs, 4, rng)), []
     with Workers(1) as workers:
         grid.sweep(lambda block, seed: visits.append(block) or 0, rng, workers)
     rows = []

@@ -15,7 +15,7 @@ from sklearn_rank._kernels.threads import Workers
 from sklearn_rank._models.factors import random_factors
 from sklearn_rank._models.solvers import machine as machine_module
 from sklearn_rank._models.solvers import samplers
-from sklearn_rank._models.solvers.grid import Grid
+from sklearn_rank._models.solvers.grid import Grid, Places
 from sklearn_rank._models.solvers.machine import Machine, MachineSettings
 
 from . import twins
@@ -39,7 +39,7 @@ class Setting:
         pairs = np.argwhere(rng.random((6, 12)) < np.linspace(0.2, 0.6, 12))
         features = [rng.normal(size=shape) * (rng.random(shape) < 0.5) for shape in ((6, 3), (12, 5))]
         self.likes = training_interactions(read_table(pairs)).with_features(*features)
-        self.grid = Grid(self.likes, 1, rng)
+        self.grid = Grid(self.likes, Places.deal(self.likes, 1, rng))
         start = replace(random_factors(self.likes, np.zeros(1), K, 0.5, 0.5, rng), intercepts=np.array([0.3]))
         for side in (start.users, start.items, *start.features):
             side.biases[:] = rng.normal(size=side.biases.shape)

@@ -55,7 +55,7 @@ def read(tmp_path):
         "  1  10 4.5 \n  1  11 2\n  2  10 3\n",
         BODY.replace("\n", ",964982703\n"),
         "score,book,date,account\n4.5,10,x,1\n2,11,x,1\n3,10,x,2\n",
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "\n".join(f'{{"stars": {value}, "business_id": {item}, "user_id": {user}}}\n' for user, item, value in ROWS),
     ],
 )
@@ -155,7 +155,7 @@ def test_quotes_hold_separators(read):
         (BODY + "#N/A,3,4\n", "line 4 has no user"),
         (CLEAN.encode("utf-16-le"), "encoding="),
         ('[{"user": 1, "item": 2}]', "JSON array"),
-        (gzip.compress(CLEAN.encode())[:-9], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "Cannot read"),
         (b"PK\x03\x04", "zip archive"),
         (b"PAR1 and no more", "Cannot read"),
     ],
@@ -242,3 +242,15 @@ def test_a_large_file_reads_as_a_small_one(read, sep):
     assert read(text) == ROWS * 20_000
     with pytest.raises(ValueError, match="line 60001"):
         read(text + f"1{sep}2\n" + text)
+
+
+def test_an_unusual_header_above_words_is_not_taken_for_a_row(tmp_path):
+    rows = "".join(
+        f"{user},{item}\n" for user in ["ann", "bo", "cy", "di", "ed"] for item in ["tea", "jam", "egg", "fig", "nut"]
+    )
+    (plain := tmp_path / "plain.csv").write_text(rows)
+    (headed := tmp_path / "headed.csv").write_text("Guest,Dish\n" + rows)
+    with pytest.raises(ValueError, match="could be a header.*user='Guest' and item='Dish'"):
+        read_interactions(headed)
+    assert read_interactions(headed, user="Guest", item="Dish").equals(read_interactions(plain))
+    assert len(read_interactions(headed, user=0, item=1)) == 26

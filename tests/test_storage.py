@@ -177,7 +177,7 @@ def rewrite(path, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version":1', b'"version":99', "format 99.*Upgrade"),
+        (b'"version":%d' % VERSION, b'"version":99', "format 99.*Upgrade"),
         (b"sklearn-rank model", b"other", "not a sklearn-rank model"),
         (b'"<i4",[3]', b'"<i4",[3000000000000]', "does not have the size"),
         (b'"<i4"', b'"|O"', "cannot hold"),

@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .ids import Codes
-from .interactions import Interactions
+from .interactions import MAX_HELD_ROWS, Interactions
+from .outline import Outline
 from .signs import Signs
+
+_SAMPLED_USERS = 4000
 
 
 def make_rng(random_state: Any) -> np.random.Generator:
@@ -17,6 +20,16 @@ def make_rng(random_state: Any) -> np.random.Generator:
     elif isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
     return np.random.default_rng(random_state)
+
+
+def sample_of_users(pairs: Interactions, rng: np.random.Generator) -> tuple[NDArray[np.bool_], Interactions]:
+    """Some users with rows to spare, as a mask; and their pairs, among all items."""
+    degrees = np.diff(pairs.indptr)
+    drawn = rng.permutation(np.flatnonzero(degrees > 2))[:_SAMPLED_USERS].astype(np.int32)
+    drawn = drawn[np.cumsum(degrees[drawn]) <= MAX_HELD_ROWS]
+    chosen = np.zeros(len(degrees), dtype=bool)
+    chosen[drawn] = True
+    return chosen, pairs.holding(drawn).within(chosen, pairs.warm[1])
 
 
 def rank_in_group(groups: NDArray[Any]) -> NDArray[np.int32]:
@@ -48,7 +61,7 @@ def spare_pairs(
         # mostly have been kept anyway, so the held-out pairs stay close to a uniform sample.
         groups = np.multiply(codes, 3, dtype=np.int64)
         groups += signs + 1
-        sizes = np.bincount(groups, minlength=3 * int(codes.max()) + 3)
+        sizes = np.bincount(groups, minlength=3 * int(codes.max(initial=0)) + 3)
         kept = np.minimum(np.tile([dislikes, 0, likes], len(sizes) // 3), sizes)
         keys = groups << 32
         keys |= turns
@@ -62,7 +75,13 @@ def spare_pairs(
 def split_for_validation(
     interactions: Interactions, fraction: float, rng: np.random.Generator
 ) -> tuple[Interactions, Interactions]:
-    """Training and validation pairs. Every user and item keeps a like and a dislike, if it has one."""
+    """Training and validation pairs. Every user and item keeps a like and a dislike, if it has one.
+
+    Where the rows lie on a cluster, only a sample of the users is validated on.
+    """
+    if isinstance(interactions, Outline):
+        _, validation = split_for_validation(sample_of_users(interactions, rng)[1], fraction, rng)
+        return interactions.without(validation), validation
     spare = spare_pairs(interactions.user_codes(), interactions.item_codes, interactions.signs, (1, 1), (1, 1), rng)
     held_out = np.zeros(len(interactions), dtype=bool)
     held_out[spare[: max(round(fraction * len(interactions)), 1)]] = True

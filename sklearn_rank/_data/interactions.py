@@ -1,24 +1,41 @@
 """Interactions as distinct (user, item) pairs, sorted by user and item."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .design import Design, fit_design
+from .design import Design, cells_of_rows, fit_design
 from .ids import Codes, IdIndex
 from .side_features import read_features
 from .signs import Signs, read_signs, refuse_zeros_and_ones
 from .tables import Table, as_numbers, one_a_row
 
 MAX_WEIGHT = 1e12  # its square, summed over a fit, must stay within float32
+MAX_HELD_ROWS = 20_000_000  # of some users, fetched at once from a history that lies elsewhere
+
+
+class Tally(NamedTuple):
+    """Sums over the pairs, each with a cell for the signs -1, 0 and 1."""
+
+    counts: NDArray[np.float64]
+    weights: NDArray[np.float64]
+    squared_weights: NDArray[np.float64]
+
+    @property
+    def has_dislikes(self) -> bool:
+        return bool(self.counts[0])
 
 
 @dataclass(frozen=True)
 class Interactions:
-    """A users x items matrix of signs in compressed rows. The order of the input rows leaves no trace."""
+    """A users x items matrix of signs in compressed rows. The order of the input rows leaves no trace.
+
+    Code that reaches rows only through `holding`, `summed` and `changed` also works where they lie on a cluster.
+    """
 
     users: IdIndex
     items: IdIndex
@@ -31,6 +48,37 @@ class Interactions:
 
     def __len__(self) -> int:
         return len(self.signs)
+
+    def holding(self, users: Codes | None) -> "Interactions":
+        """The same ids, with at least the rows of these users (-1 is nobody), or of all."""
+        return self
+
+    def summed(self, function: Callable[["Interactions"], NDArray[Any]]) -> NDArray[Any]:
+        """For a function whose values on separate users add up."""
+        return function(self)
+
+    def changed(self, function: Callable[["Interactions"], "Interactions"]) -> "Interactions":
+        """For a function that treats each user on their own, and keeps the ids."""
+        return function(self)
+
+    def opinions(self) -> "Interactions":
+        """The likes and dislikes."""
+        return self.changed(_opinions) if self.tally.counts[1] else self
+
+    def without(self, pairs: "Interactions") -> "Interactions":
+        """Less some of its own pairs, which have the same items."""
+        return self.changed(partial(_without, pairs))
+
+    @cached_property
+    def tally(self) -> Tally:
+        sums = np.zeros((3, 3))
+        for sign in (-1, 0, 1):
+            if self.weights is None:
+                sums[:, sign + 1] = np.count_nonzero(self.signs == sign)
+            else:
+                own = self.weights[self.signs == sign]
+                sums[:, sign + 1] = len(own), own.sum(dtype=np.float64), np.square(own).sum(dtype=np.float64)
+        return Tally(*sums)
 
     @property
     def warm(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -73,6 +121,11 @@ class Interactions:
             if design and design.n_positions is not None:
                 design.require_rows_for(ids.take(known.locate(ids) < 0))
 
+    def with_rows(self, indptr: NDArray[np.int64], items: Codes, signs: Signs, weights: Any) -> "Interactions":
+        """The same ids with other pairs, whose codes count only the items with history."""
+        codes = np.flatnonzero(self.warm[1]).astype(np.int32).take(items)
+        return Interactions(self.users, self.items, indptr, codes, signs, weights, self.designs, self._warm)
+
     def within_items(self, items: IdIndex) -> "Interactions":
         """The pairs whose item is among these, with these as the items."""
         codes = items.locate(self.items)[self.item_codes]
@@ -104,7 +157,7 @@ class Interactions:
         return np.ones(len(self), dtype=np.float32) if self.weights is None else self.weights
 
     def mean_weight(self) -> float:
-        return 1.0 if self.weights is None else float(self.weights.mean(dtype=np.float64))
+        return float(self.tally.weights.sum() / len(self)) if len(self) else 1.0
 
     def signed_weights(self) -> NDArray[np.float32]:
         return self.signs.astype(np.float32) if self.weights is None else self.signs * self.weights
@@ -133,6 +186,18 @@ class Interactions:
             signs=self.signs.take(rows),
             weights=None if self.weights is None else self.weights.take(rows),
         )
+
+
+def _opinions(pairs: Interactions) -> Interactions:
+    return pairs.select(pairs.signs != 0)
+
+
+def _without(gone: Interactions, pairs: Interactions) -> Interactions:
+    bounds, cells = cells_of_rows(pairs.indptr, pairs.users.locate(gone.users))
+    keys = np.repeat(np.arange(len(gone.users)), np.diff(bounds)) << 32 | pairs.item_codes[cells]
+    kept = np.ones(len(pairs), dtype=bool)
+    kept[cells] = ~np.isin(keys, gone.user_codes().astype(np.int64) << 32 | gone.item_codes, assume_unique=True)
+    return pairs.select(kept)
 
 
 def collect(
@@ -172,9 +237,13 @@ def collect(
     return Interactions(users, items, indptr, keys.astype(np.int32), signs, weights)
 
 
-def held_out_interactions(table: Table) -> Interactions:
-    if not len(table):
+def require_test_rows(n_rows: int) -> None:
+    if not n_rows:
         raise ValueError("There are no test rows (0 samples). Pass at least one interaction.")
+
+
+def held_out_interactions(table: Table) -> Interactions:
+    require_test_rows(len(table))
     return collect(table.users, table.items, read_signs(table))
 
 
@@ -188,17 +257,21 @@ def weighted_rows(table: Table, sample_weight: Any) -> tuple[Table, NDArray[np.f
 
 def training_interactions(given: Table, sample_weight: Any = None) -> Interactions:
     table, weights = weighted_rows(given, sample_weight)
-    if len(given) and not len(table):
-        raise ValueError("Every sample_weight is zero, which leaves no rows. Give some a positive weight.")
-    if not len(table):
-        raise ValueError("There are no rows to fit (0 samples). Pass at least one like.")
+    require_rows(len(given), len(table))
     signs = read_signs(table)
     refuse_zeros_and_ones(signs)
     return require_likes(collect(table.users, table.items, signs, weights))
 
 
+def require_rows(n_given: int, n_weighted: int) -> None:
+    if n_given and not n_weighted:
+        raise ValueError("Every sample_weight is zero, which leaves no rows. Give some a positive weight.")
+    if not n_weighted:
+        raise ValueError("There are no rows to fit (0 samples). Pass at least one like.")
+
+
 def require_likes(interactions: Interactions) -> Interactions:
-    if interactions.signs.max() < 1:
+    if not interactions.tally.counts[2]:
         raise ValueError(
             "There is no like among the rows, so nothing can be recommended. Mark likes with 1 or True; "
             "for ratings, check the threshold of RatingsToSigns."

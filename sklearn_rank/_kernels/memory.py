@@ -45,3 +45,9 @@ def aligned_zeros(shape: tuple[int, ...]) -> Floats:
     array = aligned_empty(shape)
     array.fill(0)
     return array
+
+
+def aligned_copy(array: Floats) -> Floats:
+    copy = aligned_empty(array.shape)
+    copy[:] = array
+    return copy

@@ -94,9 +94,12 @@ class Recommender(BaseEstimator, Generic[State], ABC):
         """
         self._check_parameters()
         table = read_table(X, y, accept_sparse=True)
+        return self._fit(table, training_interactions(table, sample_weight), X_val, y_val, int(y is not None))
+
+    def _fit(self, table: Table, interactions: Interactions, X_val: Any, y_val: Any, n_labels: int = 0) -> Self:
+        """Of the table, only the columns' names matter."""
         if self._continues():
             table.require_order(getattr(self, "feature_names_in_", None))
-        interactions = training_interactions(table, sample_weight)
         interactions = interactions.with_features(
             *(getattr(self, f"{side}_features", None) for side in ("user", "item"))
         )
@@ -109,7 +112,7 @@ class Recommender(BaseEstimator, Generic[State], ABC):
             raise ValueError("y_val was given without X_val. Pass the validation rows too.")
 
         self._refit(interactions, validation)
-        record_columns(self, table, n_labels=int(y is not None))
+        record_columns(self, table, n_labels)
         return self
 
     def partial_fit(

@@ -21,6 +21,7 @@ from .explanations import feature_names, history_names, locate_pair, strongest
 from .factors import Factors, Side
 from .live.folding import Folder
 from .live.stack import Stack
+from .noise import noise_level
 from .rules import RULES
 from .solvers.inverse import inverse_gram
 
@@ -158,7 +159,7 @@ class EASE(Recommender[ItemWeights]):
         if not isinstance(self.alpha, str):
             return self.alpha
         energy = np.square(matrix.data).sum(dtype=np.float64)
-        return _NOISE_MULTIPLE * float(np.sqrt(energy / np.array(matrix.shape)).sum() ** 2)
+        return _NOISE_MULTIPLE * noise_level(energy, matrix.shape) ** 2
 
     def _folder(self, history: Interactions, state: ItemWeights, side: int) -> Folder:
         return Folder((-1, 1) if state.values[0] else (1,))

@@ -20,6 +20,7 @@ def locate_pair(history: Interactions, user: Any, item: Any) -> tuple[Interactio
     if np.ndim(user) or np.ndim(item):
         raise ValueError(f"explain takes one user and one item, but got {user!r} and {item!r}. Call it for each pair.")
     codes, (item_code,) = find_known(history.users, [user]), find_known(history.items, [item])
+    history = history.holding(codes)
     rows, design = slice(*history.indptr[codes[0] : codes[0] + 2]), history.designs[0]
     own = Interactions(
         history.users.take(codes),

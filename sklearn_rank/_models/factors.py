@@ -16,6 +16,7 @@ from .._kernels.memory import Floats
 from .._ranking.scores import COLUMN_MULTIPLE, DotProducts
 
 _MAX_PARAMETER = 1e3  # no useful score is made of terms this large
+MAX_CELLS = 4 * 10**9  # of all vectors: 16 GB, of which a fit holds about three copies
 
 
 class Side(NamedTuple):
@@ -135,6 +136,12 @@ def random_factors(
     rng: np.random.Generator,
 ) -> Factors:
     """Random vectors for the ids with history, so that the others change no draw."""
+    n_features = sum(len(design.columns) for design in interactions.designs if design)
+    if (n_rows := len(interactions.users) + len(interactions.items) + n_features) * n_components > MAX_CELLS:
+        raise ValueError(
+            f"{n_rows:,} users, items and features with {n_components:,} components each are more than the limit of "
+            f"{MAX_CELLS:,} numbers. Lower n_components, or leave out the rarest ids."
+        )
 
     def side(drawn: Any, n_heads: int, scale: float) -> Side:
         vectors = np.zeros((len(drawn), n_heads, n_components), dtype=np.float32)

@@ -77,4 +77,4 @@ class GAUCOpt(PriorMeanModel):
             learn_biases=False,
             adapts=self._adapts,
         )
-        return PairwiseSolver(interactions.select(interactions.signs != 0), start, settings, rng)
+        return PairwiseSolver(interactions.opinions(), start, settings, rng)

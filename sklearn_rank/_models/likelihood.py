@@ -1,6 +1,7 @@
 """The base classes of the models that predict probabilities."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,15 +13,32 @@ from .._data.parameters import NOT_NEGATIVE, POSITIVE, Rule, one_of
 from .._kernels.memory import Floats, Indices
 from .factor_model import PriorMeanModel
 from .factors import Factors
+from .noise import noise_level, occupied_shape
 from .rules import RULES
 from .solvers.batch import AlternatingSolver, BatchSolver
-from .solvers.likelihood import Likelihood
-from .solvers.pointwise import PointwiseSolver
+from .solvers.likelihood import Likelihood, Terms
+from .solvers.pointwise import pointwise_solver
 from .solvers.tables import GridSolver
 
 EXACT_CELLS = 50_000_000  # up to which solver="auto" sums over all pairs
 EXACT_CELLS_A_ROW = 50  # or, on dense data, up to which that is as cheap as sampling
 _AUTO_RATES = {"exact": 0.1, "sampled": 0.4, "sgd": 0.4, "alternating": 1.0}
+
+
+def _by_head(terms: Terms, n_heads: int, opinions: Interactions) -> tuple[Floats, Floats]:
+    """The masses, and the targets with a row for each head."""
+    masses, targets = terms(opinions.signed_weights())
+    return masses, targets[None] if n_heads == 1 else np.maximum([targets, -targets], 0)
+
+
+def _mass_and_hits(terms: Terms, n_heads: int, opinions: Interactions) -> NDArray[np.float64]:
+    masses, targets = _by_head(terms, n_heads, opinions)
+    return np.r_[masses.sum(dtype=np.float64), np.maximum(targets, 0).sum(axis=1, dtype=np.float64)]
+
+
+def _energy(terms: Terms, rates: Floats | None, opinions: Interactions) -> NDArray[np.float64]:
+    masses, targets = _by_head(terms, 1 if rates is None else len(rates), opinions)
+    return np.r_[np.square(masses if rates is None else targets - rates * masses).sum(dtype=np.float64)]
 
 
 class LikelihoodModel(PriorMeanModel):
@@ -58,14 +76,11 @@ class LikelihoodModel(PriorMeanModel):
         threshold by the largest singular value that noise would reach in a matrix of this shape and energy."""
         if not isinstance(self.alpha, str):
             return self.alpha
-        masses, targets, n_unrated = self._by_head(interactions)
-        if self._all_pairs:  # of the slopes of a model that knows only the base rates
-            rates = softmax(np.r_[0, self._base_log_odds(interactions)])[1:, None].astype(np.float32)
-            energy = np.square(targets - rates * masses).sum(dtype=np.float64) + n_unrated * np.square(rates).sum()
-        else:
-            energy = np.square(masses).sum(dtype=np.float64)
-        sizes = np.count_nonzero(np.diff(interactions.indptr)), np.count_nonzero(interactions.item_degrees)
-        return self._noise_multiple * float(np.sqrt(energy / np.array(sizes)).sum())
+        rates = softmax(np.r_[0, self._base_log_odds(interactions)])[1:, None].astype(np.float32)
+        # Over all pairs, that of the slopes of a model that knows only the base rates.
+        energy = interactions.opinions().summed(partial(_energy, self._terms, rates if self._all_pairs else None))[0]
+        energy += self._n_unrated(interactions) * np.square(rates).sum()
+        return self._noise_multiple * noise_level(energy, occupied_shape(interactions))
 
     def _solver_name(self, interactions: Interactions) -> str:
         if self.solver != "auto":
@@ -73,16 +88,14 @@ class LikelihoodModel(PriorMeanModel):
         n_cells = interactions.n_cells
         return "exact" if n_cells <= max(EXACT_CELLS, EXACT_CELLS_A_ROW * len(interactions)) else "sampled"
 
-    def _by_head(self, interactions: Interactions) -> tuple[Floats, Floats, int]:
-        """The rated pairs' masses, their targets with a row for each head, and how many other pairs count."""
-        masses, targets = self._terms(interactions.select(interactions.signs != 0).signed_weights())
-        by_head = targets[None] if len(self._outcomes) == 2 else np.maximum([targets, -targets], 0)
-        return masses, by_head, (interactions.n_cells - len(masses)) * self._all_pairs
+    def _n_unrated(self, interactions: Interactions) -> int:
+        """The pairs that count without being rated."""
+        return (interactions.n_cells - int(interactions.tally.counts[::2].sum())) * self._all_pairs
 
     def _base_log_odds(self, interactions: Interactions) -> Floats:
-        masses, targets, n_unrated = self._by_head(interactions)
-        hits = np.maximum(targets, 0).sum(axis=1, dtype=np.float64)
-        rest = max(masses.sum(dtype=np.float64) + n_unrated - hits.sum(), 0)
+        sums = interactions.opinions().summed(partial(_mass_and_hits, self._terms, len(self._outcomes) - 1))
+        hits = sums[1:]
+        rest = max(sums[0] + self._n_unrated(interactions) - hits.sum(), 0)
         return np.asarray(np.log((hits + 1) / (rest + 1)), dtype=np.float32)
 
     def _intercepts(self, interactions: Interactions) -> Floats:
@@ -94,14 +107,14 @@ class LikelihoodModel(PriorMeanModel):
     ) -> GridSolver[Any]:
         likelihood = Likelihood(self._terms, self._all_pairs, chosen["alpha"], self.bias_alpha)
         rate = _AUTO_RATES[chosen["solver"]] if isinstance(self.learning_rate, str) else self.learning_rate
-        problem = interactions.select(interactions.signs != 0), start, likelihood, rate
+        problem = interactions.opinions(), start, likelihood, rate
         match chosen["solver"]:
             case "exact":
                 return BatchSolver(*problem, rng)
             case "alternating":
                 return AlternatingSolver(*problem, rng)
             case _:
-                return PointwiseSolver(*problem, getattr(self, "n_negatives", 0), rng)
+                return pointwise_solver(*problem, getattr(self, "n_negatives", 0), rng)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each sign in `classes_`.

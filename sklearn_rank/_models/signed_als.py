@@ -17,7 +17,7 @@ from .als.explain import contributions
 from .als.folding import ALSFolder
 from .als.opinion import OpinionHalf, OpinionObjective
 from .als.path import choose_alpha
-from .als.rows import Rows
+from .als.rows import both_sides
 from .als.seen import SeenHalf, SeenObjective, auto_confidence
 from .als.two_steps import TwoSteps, TwoStepSolver
 from .base import store_parameters
@@ -154,12 +154,12 @@ class SignedALS(FactorAttributes[TwoSteps]):
 
     def _start(self, interactions: Interactions, rng: np.random.Generator, **chosen: Any) -> TwoStepSolver:
         pairs = interactions.without_cold()
-        rows, start = (Rows.by_user(pairs), Rows.by_item(pairs)), self._starting_factors(pairs, 0, 0, rng)
+        rows, start = both_sides(pairs), self._starting_factors(pairs, 0, 0, rng)
         seen = SeenHalf(pairs, rows, start, self._seen_objective(chosen["confidence"])(pairs, rows, chosen["alpha"]))
 
         opinion = None
-        if pairs.signs.min() < 0:
-            likes, dislikes = (pairs.all_weights()[pairs.signs == sign].sum(dtype=np.float64) for sign in (1, -1))
+        if pairs.tally.has_dislikes:
+            dislikes, _, likes = pairs.tally.weights
             log_odds = np.log((likes + pairs.mean_weight()) / (dislikes + pairs.mean_weight()))
             objective = OpinionObjective.of(pairs, rows, self.opinion_alpha, self.bias_alpha, self.feature_alpha)
             opinion = OpinionHalf(pairs, rows, self._starting_factors(pairs, 1, log_odds, rng), objective)

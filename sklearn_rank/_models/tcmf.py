@@ -73,11 +73,12 @@ class TCMF(LikelihoodModel):
         store_parameters(self, locals())
 
     def _learn(self, interactions: Interactions, validation: Interactions | None) -> dict[str, Any]:
-        if interactions.signs.min() >= 0:
+        if not interactions.tally.has_dislikes:
             warnings.warn(
                 "TCMF learns likes against dislikes, and there are none. Use TCMF1 for likes alone.", stacklevel=3
             )
         return super()._learn(interactions, validation)
 
-    def _terms(self, signed_weights: Floats) -> tuple[Floats, Floats]:
+    @staticmethod
+    def _terms(signed_weights: Floats) -> tuple[Floats, Floats]:
         return np.abs(signed_weights), np.maximum(signed_weights, 0)

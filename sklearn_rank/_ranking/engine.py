@@ -15,6 +15,7 @@ from .scores import COLUMN_MULTIPLE, Ranker
 _BLOCK_CELLS = 200_000  # about a core's cache
 _MIN_BLOCK_USERS = 24  # fewer would stream a large catalogue from memory too often
 _BLOCKS_A_TASK = 8
+MAX_LIST_ROWS = 500_000_000  # which take 18 GB as a frame
 
 
 class Hidden(NamedTuple):
@@ -108,6 +109,11 @@ class TopK:
     """Collects the best k columns of each row, best first, ties by column. A short row ends in -1."""
 
     def __init__(self, n_users: int, k: int) -> None:
+        if n_users * k > MAX_LIST_ROWS:
+            raise ValueError(
+                f"{n_users:,} lists of {k:,} would have more than {MAX_LIST_ROWS:,} rows. Lower k, ask for fewer "
+                "at a time, or use sklearn_rank.distributed."
+            )
         self.items = np.empty((n_users, k), dtype=np.int32)
         self.scores = np.empty((n_users, k), dtype=np.float32)
 

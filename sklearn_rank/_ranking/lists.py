@@ -55,14 +55,15 @@ def recommend(
             "known items, or their features."
         )
 
-    hidden = [Hidden(own, history.indptr, history.item_codes)] if exclude_seen else []
+    hidden = []
+    if exclude_seen:
+        seen = history.holding(None if users is None else own)
+        hidden.append(Hidden(own, seen.indptr, seen.item_codes))
     if exclude_self:
         hidden.append(hidden_selves(history.items.find(user_ids)))
     listed = None if items is None else history.items.find(items)
     allowed = None if listed is None else _as_mask(listed, n_items)
-    if exclude is not None:
-        if np.iterable(exclude) and not isinstance(exclude, str) and not hasattr(exclude, "shape"):
-            exclude = list(exclude)
+    if (exclude := as_excluded(exclude)) is not None:
         if _holds_pairs(exclude):
             asked, owners = encode(user_ids, "user")
             hidden.append(hidden_pairs(owners, *read_table(exclude).codes_in(asked, history.items)))
@@ -88,6 +89,7 @@ def recommend_one(history: Interactions, score_block: ScoreBlock, user: int, k: 
     block = np.empty((1, round_up(n_items, COLUMN_MULTIPLE)), np.float32)
     items, scores = np.empty(k, np.int32), np.empty(k, np.float32)
     score_block(codes, block)
+    history = history.holding(codes)
     seen = history.item_codes[history.indptr.item(user) : history.indptr.item(user + 1)]
     if (size := ranking.top_k_of_one(block, n_items, seen, items, scores)) < k:
         items, scores = items[:size], scores[:size]
@@ -143,6 +145,12 @@ def _as_mask(codes: NDArray[np.int32], n_items: int) -> NDArray[np.bool_]:
     listed = np.zeros(n_items + 1, dtype=bool)  # the spare cell takes the unknown ids
     listed[codes] = True
     return listed[:-1]
+
+
+def as_excluded(exclude: Any) -> Any:
+    """In a form that can be read more than once."""
+    is_plain = np.iterable(exclude) and not isinstance(exclude, str) and not hasattr(exclude, "shape")
+    return list(exclude) if is_plain else exclude
 
 
 def _holds_pairs(exclude: Any) -> bool:

@@ -12,6 +12,7 @@ from .sheets import Sheet, naming, read_sheet
 from .vocabulary import is_passed_over, plain
 
 _EARLIEST_TIME = 1e8  # in seconds: 1973
+_RARE = 0.05
 
 
 def read_rows(path: PathName, user: Any, item: Any, value: Any, sep: str | None, encoding: str | None) -> pd.DataFrame:
@@ -38,6 +39,9 @@ def read_rows(path: PathName, user: Any, item: Any, value: Any, sep: str | None,
             )
         if not sheet.header and len(sheet.columns) > 3 and user is None and _counts_rows(frame["user"]):
             raise ValueError("its first column could be users or row numbers. Say which with user=, item= and value=.")
+        if not sheet.header and sheet.is_text and user is None and "value" not in places and _stands_apart(frame):
+            chosen = "user={!r} and item={!r}".format(*frame.iloc[0])
+            raise ValueError(f"its first row could be a header. If it is, pass {chosen}; if not, user=0 and item=1.")
     frame.attrs["columns"] = {role: label(sheet, at) for role, at in places.items()}
     return frame
 
@@ -66,6 +70,15 @@ def _choose_columns(sheet: Sheet, wanted: dict[str, Any]) -> dict[str, int]:
         )
     places |= dict(zip(missing, spare, strict=False))
     return {role: places[role] for role in wanted if role in places}
+
+
+def _stands_apart(rows: pd.DataFrame) -> bool:
+    """Whether the first row has two words that never come again, as few other rows do."""
+    ids = rows[["user", "item"]]
+    if not all(isinstance(raw, str) and not any(map(str.isdigit, raw)) for raw in ids.iloc[0]):
+        return False
+    lone = ~ids["user"].duplicated(keep=False) & ~ids["item"].duplicated(keep=False)
+    return bool(lone.iloc[0] and lone.mean() < _RARE)
 
 
 def _counts_rows(ids: pd.Series) -> bool:

@@ -15,7 +15,7 @@ from .checks import require_consistent
 from .schema import MODELS
 from .tree import Reader, Writer
 
-FORMAT, VERSION = "sklearn-rank model", 1
+FORMAT, VERSION = "sklearn-rank model", 2
 _TREE = "model.json"
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._data.interactions import Interactions
+from .._data.outline import Outline
 from .._kernels.linalg import WIDTH_MULTIPLE
 from .._kernels.memory import round_up
 from .._models.als.folding import ALSFolder
@@ -40,13 +41,18 @@ def require_consistent(model: Any) -> None:
 
 
 def _check_history(history: Interactions) -> None:
-    indptr, codes, n_items = history.indptr, history.item_codes, len(history.items)
+    indptr, n_items = history.indptr, len(history.items)
     _require(indptr.shape == (len(history.users) + 1,) and indptr[0] == 0 and indptr[-1] == len(history), "rows")
-    _require((np.diff(indptr) >= 0).all() and codes.shape == history.signs.shape == (len(history),), "rows")
-    _require(history.weights is None or history.weights.shape == codes.shape, "weights")
-    _require(codes.min(initial=0) >= 0 and codes.max(initial=0) < n_items, "items")
-    _require(history.signs.min(initial=0) >= -1 and history.signs.max(initial=0) <= 1, "signs")
-    _require(np.isin(np.flatnonzero(codes[1:] <= codes[:-1]) + 1, indptr).all(), "rows")
+    _require((np.diff(indptr) >= 0).all(), "rows")
+    if isinstance(history, Outline):
+        _require(history.item_degrees.shape == history.item_likes.shape == (n_items,), "counts")
+    else:
+        codes = history.item_codes
+        _require(codes.shape == history.signs.shape == (len(history),), "rows")
+        _require(history.weights is None or history.weights.shape == codes.shape, "weights")
+        _require(codes.min(initial=0) >= 0 and codes.max(initial=0) < n_items, "items")
+        _require(history.signs.min(initial=0) >= -1 and history.signs.max(initial=0) <= 1, "signs")
+        _require(np.isin(np.flatnonzero(codes[1:] <= codes[:-1]) + 1, indptr).all(), "rows")
     for ids, warm, design in zip((history.users, history.items), history.warm, history.designs, strict=True):
         _require(warm.shape == (len(ids),) and (ids.ids[1:] > ids.ids[:-1]).all(), "ids")
         _require(not design or design.matrix.shape == (len(ids), len(design.columns)), "features")

@@ -13,7 +13,8 @@ import pandas as pd
 from .._data.design import Design
 from .._data.encoder import Bins, FeatureEncoder, Tags, Words
 from .._data.ids import IdIndex
-from .._data.interactions import Interactions
+from .._data.interactions import Interactions, Tally
+from .._data.outline import Outline
 from .._data.ratings import RatingsToSigns
 from .._data.side_features import SideFeatures
 from .._data.signs import Thresholds
@@ -54,11 +55,13 @@ RECORDS: dict[str, type] = {
     "opinion": Opinion,
     "opinion objective": OpinionObjective,
     "opinion prior": OpinionPrior,
+    "outline": Outline,
     "seen objective": SeenObjective,
     "side": Side,
     "snapshot": Snapshot,
     "stack": Stack,
     "tags": Tags,
+    "tally": Tally,
     "thresholds": Thresholds,
     "two steps": TwoSteps,
     "vote folder": VoteFolder,

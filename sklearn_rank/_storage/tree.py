@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
+from .._data.outline import Outline
 from .._data.tables import as_pandas, checked_coo
 from .foreign import freeze, thaw
 from .schema import COLLECTIONS, ESTIMATORS, PRIVATE_STATE, RECORDS, TEXTS
@@ -29,6 +30,8 @@ class Writer:
     def write(self, value: Any) -> Any:
         if type(value) in _SCALARS:
             return value
+        if isinstance(value, Outline):
+            return ["outline", self._fields(value.arguments())]
         if kind := _KINDS.get(type(value)):
             return [kind, self._content(kind, value)]
         match value:

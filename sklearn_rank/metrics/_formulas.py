@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._ranking.engine import RankCounts
+from .._ranking.listed import Listed
+from ._names import Metric
 
 PerUser = NDArray[np.float64]
 
@@ -69,9 +71,18 @@ class Positions(NamedTuple):
 class Formulas:
     """One method for each metric, under the metric's name."""
 
-    def __init__(self, counts: RankCounts, lists: NDArray[np.int32], degrees: NDArray[np.intp], n_items: int) -> None:
-        self._counts, self._lists, self._degrees, self._n_items = counts, lists, degrees, n_items
+    def __init__(self, counts: RankCounts, listed: Listed, n_columns: int, n_items: int) -> None:
+        """Of the columns, `n_items` are candidates."""
+        self._counts, self.listed, self._n_columns, self.n_items = counts, listed, n_columns, n_items
         self._users = np.repeat(np.arange(len(counts.n_candidates)), np.diff(counts.indptr))
+
+    def per_user(self, metrics: list[Metric]) -> dict[str, PerUser]:
+        def apply(metric: Metric) -> PerUser:
+            formula = getattr(self, metric.formula)
+            values: PerUser = formula(metric.k) if metric.k else formula()
+            return -values if metric.negated else values
+
+        return {metric.name: apply(metric) for metric in metrics}
 
     def _from_top(self, sign: int, among: NDArray[np.int32]) -> Positions:
         rows = np.flatnonzero(self._counts.signs == sign)
@@ -100,7 +111,7 @@ class Formulas:
         return self._likes.per_user + self._dislikes.per_user
 
     def _ranks(self, k: int) -> NDArray[np.float64]:
-        return np.arange(1.0, min(k, len(self._degrees)) + 1)
+        return np.arange(1.0, min(k, self._n_columns) + 1)
 
     def auc(self) -> PerUser:
         likes, n_candidates = self._likes, self._counts.n_candidates
@@ -154,14 +165,11 @@ class Formulas:
         return self._dislikes_from_bottom.first_hit(k, reciprocal=False)
 
     def item_degree(self, k: int) -> PerUser:
-        lists = self._lists[:, :k]
-        degrees = np.sort(np.append(self._degrees, np.nan)[lists], axis=1)
-        rows, lengths = np.arange(len(lists)), (lists >= 0).sum(axis=1)
+        degrees = np.sort(self.listed.degrees(k), axis=1)
+        rows, lengths = np.arange(len(degrees)), np.isfinite(degrees).sum(axis=1)
         medians = (degrees[rows, (lengths - 1) // 2] + degrees[rows, lengths // 2]) / 2
         return np.where(self._n_opinions > 0, medians, np.nan)
 
     def coverage(self, k: int) -> PerUser:
         """One figure for all lists, repeated for each user who stands behind it."""
-        listed = self._lists[self._n_opinions > 0, :k]
-        share = np.count_nonzero(np.bincount(listed[listed >= 0])) / self._n_items
-        return np.where(self._n_opinions > 0, share, np.nan)
+        return np.where(self._n_opinions > 0, self.listed.chances(k).sum() / self.n_items, np.nan)

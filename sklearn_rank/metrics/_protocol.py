@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,11 @@ from .._data.interactions import Interactions
 from .._data.parameters import SEED, integer, one_of
 from .._kernels import ranking
 from .._kernels.memory import Floats, Indices
-from .._ranking.engine import Hidden, RankCounts, TopK, hidden_selves, scan
+from .._ranking.engine import Hidden, RankCounts, hidden_selves, scan
+from .._ranking.listed import Listed
 from .._ranking.scores import Ranker
 from ._formulas import Formulas, PerUser
-from ._names import Metric, default_metrics, parse_metrics
+from ._names import default_metrics, parse_metrics
 
 CANDIDATES = one_of("all", "test", "rated")
 
@@ -26,8 +27,45 @@ class NaNScoreError(ValueError):
     """A score is NaN, so it has no rank."""
 
 
+class Census(NamedTuple):
+    """The counts behind an evaluation's warnings. Those of separate users add up."""
+
+    n_users: int
+    n_unknown: int
+    n_pairs: int
+    n_trained_on: int
+
+    @property
+    def is_training_score(self) -> bool:
+        return self.n_trained_on == self.n_pairs
+
+    def warn(self) -> None:
+        if self.n_unknown > self.n_users / 2:
+            warnings.warn(
+                f"{self.n_unknown} of {self.n_users} test users are unknown to the model and get the most liked "
+                "items, so these figures say little about the model. Unless that is the aim, split with "
+                "SignedShuffleSplit: cv=5 on rows sorted by user holds out whole users.",
+                stacklevel=3,
+            )
+        if self.is_training_score:
+            warnings.warn(
+                "Every test pair was also trained on, so nothing is excluded and this is a training score.",
+                stacklevel=3,
+            )
+        elif self.n_trained_on:
+            warnings.warn(
+                f"{self.n_trained_on} of {self.n_pairs} test pairs were also trained on, and are left out. "
+                "The splitters in sklearn_rank.model_selection keep all rows of a pair on one side.",
+                stacklevel=3,
+            )
+
+
 class Evaluation:
-    """Test rows, matched once to a training history. It then judges any scores for that history."""
+    """Test rows, matched once to a training history. It then judges any scores for that history.
+
+    Where the rows are some users' part of a test set, and have all its items, `exclude_seen` says what holds for the
+    whole; and the caller warns.
+    """
 
     def __init__(
         self,
@@ -40,22 +78,18 @@ class Evaluation:
         max_users: int | None = None,
         random_state: Any = 0,
         whole_catalogue: bool = False,
+        exclude_seen: bool | None = None,
     ) -> None:
         CANDIDATES.check("candidates", candidates)
         self.metrics = parse_metrics(default_metrics(bool((test.signs < 0).any())) if metrics is None else metrics)
         history.require_described(test.users, test.items)
-        tested_items = test.item_degrees > 0  # of all test users, so that a sample keeps its candidates
-        test = _sample_users(test, max_users, random_state)
+        # Of all test users, so that a sample keeps its candidates.
+        tested_items = (test.item_degrees > 0) | (exclude_seen is not None)
+        if not (judged := sample_users(len(test.users), max_users, random_state)).all():
+            test = test.within(judged, np.ones(len(test.items), dtype=bool))
         self.users = test.users
         self._only_rated = candidates == "rated"
         self._users = history.users.locate(test.users)
-        if (n_unknown := np.count_nonzero(self._users < 0)) > len(self._users) / 2:
-            warnings.warn(
-                f"{n_unknown} of {len(self._users)} test users are unknown to the model and get the most liked "
-                "items, so these figures say little about the model. Unless that is the aim, split with "
-                "SignedShuffleSplit: cv=5 on rows sorted by user holds out whole users.",
-                stacklevel=2,
-            )
 
         # Test items that the model does not know get columns of their own, after its catalogue.
         columns = history.items.locate(test.items)
@@ -67,7 +101,15 @@ class Evaluation:
 
         self._test = replace(test, item_codes=columns.take(test.item_codes))
         self._hidden: list[Hidden] = []
-        self._exclude_seen(Hidden(self._users, history.indptr, history.item_codes))
+        held = history.holding(self._users)
+        trained_on = self._overlap(seen := Hidden(self._users, held.indptr, held.item_codes))
+        n_unknown, n_trained_on = (int(np.count_nonzero(flags)) for flags in (self._users < 0, trained_on))
+        self.census = Census(len(self._users), n_unknown, len(test), n_trained_on)
+        if exclude_seen is None:
+            self.census.warn()
+            exclude_seen = not self.census.is_training_score
+        if exclude_seen:
+            self._exclude(seen, trained_on)
         if exclude_self:
             in_test = test.items.locate(test.users)
             selves = hidden_selves(np.where(in_test >= 0, columns[in_test], history.items.locate(test.users)))
@@ -82,32 +124,20 @@ class Evaluation:
         self._hidden.append(hidden)
         self._test = self._test.select(~overlap)
 
-    def _exclude_seen(self, seen: Hidden) -> None:
-        trained_on = self._overlap(seen)
-        if trained_on.all():
-            warnings.warn(
-                "Every test pair was also trained on, so nothing is excluded and this is a training score.",
-                stacklevel=3,
-            )
-            return
-        if trained_on.any():
-            warnings.warn(
-                f"{trained_on.sum()} of {len(trained_on)} test pairs were also trained on, and are left out. "
-                "The splitters in sklearn_rank.model_selection keep all rows of a pair on one side.",
-                stacklevel=3,
-            )
-        self._exclude(seen, trained_on)
-
     def per_user(self, ranker: Ranker) -> dict[str, PerUser]:
-        """Each metric for each test user, from one pass over the scores."""
+        """Each metric for each test user."""
+        return self.formulas(ranker).per_user(self.metrics)
+
+    def formulas(self, ranker: Ranker) -> Formulas:
+        """From one pass over the scores."""
         n_columns = len(self._degrees)
 
-        def deepest(reads: str) -> int:
-            return min(max((m.k or n_columns for m in self.metrics if m.kind.reads == reads), default=0), n_columns)
+        def cutoffs(reads: str) -> list[int]:
+            return [metric.k for metric in self.metrics if metric.kind.reads == reads]
 
-        depth = np.iinfo(np.int32).max if deepest("all ranks") else max(deepest("top ranks"), 1)
+        depth = np.iinfo(np.int32).max if cutoffs("all ranks") else min(max(cutoffs("top ranks"), default=1), n_columns)
         counts = RankCounts(self._test.indptr, self._test.item_codes, self._test.signs, depth)
-        lists = TopK(len(self._users), deepest("lists"))
+        listed = Listed(cutoffs("lists"), np.diff(self._test.opinions().indptr) > 0, self._degrees)
 
         def score_block(users: Indices, out: Floats) -> None:
             ranker.score_block(users, out)
@@ -117,13 +147,11 @@ class Evaluation:
             if self._only_rated:
                 counts.hide_the_rest(rows, block)
             counts.reduce(rows, block)
-            if lists.items.size:
-                lists.reduce(rows, block)
+            listed.reduce(rows, block)
 
         allowed = None if self._allowed.all() else self._allowed
         scan(ranker._replace(score_block=score_block), self._users, n_columns, self._hidden, allowed, reduce)
-        formulas = Formulas(counts, lists.items, self._degrees, int(self._allowed.sum()))
-        return {metric.name: _apply(formulas, metric) for metric in self.metrics}
+        return Formulas(counts, listed, n_columns, int(self._allowed.sum()))
 
     def means(self, ranker: Ranker) -> dict[str, float]:
         return average(self.per_user(ranker))
@@ -132,13 +160,14 @@ class Evaluation:
         return pd.DataFrame(self.per_user(ranker), index=pd.Index(self.users.ids, name="user"))
 
 
-def _sample_users(test: Interactions, max_users: int | None, random_state: Any) -> Interactions:
+def sample_users(n_users: int, max_users: int | None, random_state: Any) -> np.ndarray:
+    """A mask of those to judge."""
     check_sample(max_users, random_state)
-    if max_users is None or len(test.users) <= max_users:
-        return test
-    chosen = np.zeros(len(test.users), dtype=bool)
-    chosen[make_rng(random_state).choice(len(chosen), max_users, replace=False)] = True
-    return test.within(chosen, np.ones(len(test.items), dtype=bool))
+    if max_users is None or n_users <= max_users:
+        return np.ones(n_users, dtype=bool)
+    chosen = np.zeros(n_users, dtype=bool)
+    chosen[make_rng(random_state).choice(n_users, max_users, replace=False)] = True
+    return chosen
 
 
 def check_sample(max_users: int | None, random_state: Any) -> None:
@@ -169,9 +198,3 @@ def _refuse_nan(scores: Floats, users: Indices, history: Interactions) -> None:
             f"The score of user {history.users.ids.item(users[row])!r} for item {history.items.ids.item(item)!r} "
             "is NaN, which has no rank. Refit the model, or use -inf to put an item last."
         )
-
-
-def _apply(formulas: Formulas, metric: Metric) -> PerUser:
-    formula = getattr(formulas, metric.formula)
-    values: PerUser = formula(metric.k) if metric.k else formula()
-    return -values if metric.negated else values

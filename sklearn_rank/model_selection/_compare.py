@@ -90,15 +90,13 @@ def compare(
     pairs = collect(table.users, table.items, signs)
     groups = np.random.default_rng(0).permutation(len(pairs.users)) % N_GROUPS
     protocol = Protocol(
-        X,
-        y,
         reader,
         names,
         {"candidates": candidates, "exclude_self": exclude_self, "max_users": max_users},
         pairs.users,
         groups,
     )
-    tasks = [delayed(run)(estimator, split, protocol) for estimator in estimators.values() for split in splits]
+    tasks = [delayed(run)(estimator, X, y, *split, protocol) for estimator in estimators.values() for split in splits]
     runs = iter(
         list(tqdm(Parallel(n_jobs, return_as="generator")(tasks), total=len(tasks), unit="fit", disable=not verbose))
     )

@@ -17,7 +17,6 @@ from .._data.wrappers import unwrap
 from ..metrics._breakdowns import by_activity, by_cost
 from ..metrics._estimators import ranker_and_rows
 from ..metrics._protocol import Evaluation, average
-from ._splitters import Split
 
 HITS, FLOPS, COVERAGE, DEGREE = CHARTED = "ndcg@10", "ni@10", "coverage@10", "item_degree@10"
 N_GROUPS = 2000  # more users than this are resampled in random groups, which gives the same intervals sooner
@@ -27,8 +26,6 @@ _COSTS = 0, 0.5, 1, 2
 class Protocol(NamedTuple):
     """What all runs share."""
 
-    X: Any
-    y: Any
     reader: RatingsToSigns | None
     metrics: list[str]
     options: dict[str, Any]
@@ -49,8 +46,10 @@ def readers_in(estimator: Any) -> list[RatingsToSigns]:
     return [part for part in estimator.get_params(deep=True).values() if isinstance(part, RatingsToSigns)]
 
 
-def run(estimator: Any, split: Split, protocol: Protocol) -> Run:
-    X, y, reader, metrics, options, users, groups = protocol
+def run(estimator: Any, X: Any, y: Any, train: np.ndarray, test_rows: np.ndarray, protocol: Protocol) -> Run:
+    """Each large thing is an argument of its own, which joblib's Dask backend then sends only once."""
+    split = train, test_rows
+    reader, metrics, options, users, groups = protocol
     X_train, X_test = (take_rows(X, rows) for rows in split)
     y_train, y_test = (None if y is None else np.asarray(y)[rows] for rows in split)
     if reader is not None:

@@ -18,8 +18,8 @@ from ..._kernels.memory import Floats
 from ..._kernels.threads import Workers
 from ..factors import Factors, Side
 from ..solvers.priors import Regression
-from .rows import Against, Rows, Scales, noise_level
-from .seen import half_penalty, trusts
+from .rows import Against, Scales, SideRows, Step, Unknowns, sign_noise
+from .seen import trusts
 
 _PENALTY_POWER = 0.25  # of an id's mass
 _SPARSE_MARGIN = 2.5  # the noise level is an asymptote, which sparse data exceeds
@@ -39,13 +39,12 @@ class OpinionObjective(NamedTuple):
 
     @classmethod
     def of(
-        cls, pairs: Interactions, rows: tuple[Rows, Rows], alpha: float, bias_alpha: float, feature_alpha: float
+        cls, pairs: Interactions, rows: tuple[SideRows, SideRows], alpha: float, bias_alpha: float, feature_alpha: float
     ) -> "OpinionObjective":
-        likes, dislikes = (np.count_nonzero(pairs.signs == sign) / len(pairs) for sign in (1, -1))
+        dislikes, _, likes = pairs.tally.counts / len(pairs)
         # The noise in a logistic loss's slopes has the variance p (1 - p).
-        penalty = max(
-            alpha * (noise_level(rows) + _SPARSE_MARGIN) * (likes * dislikes / (likes + dislikes)) ** 0.5, bias_alpha
-        )
+        deviation = float(likes * dislikes / (likes + dislikes)) ** 0.5
+        penalty = max(alpha * (sign_noise(pairs) + _SPARSE_MARGIN) * deviation, bias_alpha)
         scales = 1 / pairs.mean_weight(), 0.0, 1 / pairs.mean_weight()
         unit = cls(scales, (1, 1), (penalty / bias_alpha) ** 0.5, trusts(pairs, feature_alpha))
         users, items = (penalty / float(unit.penalties(0, side.masses(scales)).mean()) for side in rows)
@@ -100,9 +99,10 @@ class OpinionHalf:
     """For interactions in which every id has history."""
 
     def __init__(
-        self, pairs: Interactions, rows: tuple[Rows, Rows], start: Factors, objective: OpinionObjective
+        self, pairs: Interactions, rows: tuple[SideRows, SideRows], start: Factors, objective: OpinionObjective
     ) -> None:
-        self._rows, self._tasks = rows, [side.tasks() for side in rows]
+        self._rows = rows
+        self._link_sample = rows[0].opinions(-(-int(pairs.tally.counts[::2].sum()) // _LINK_SAMPLE))
         self._masses = [side.masses(objective.scales) for side in rows]
         self._n_components, self._intercepts = start.users.vectors.shape[2], start.intercepts
         self.tables, self.objective = [objective.rows_of(side) for side in start.sides], objective
@@ -112,24 +112,20 @@ class OpinionHalf:
         ]
 
     def epoch(self, seen: Factors, workers: Workers) -> float:
-        _, item_penalty = self._step(1, seen.items.vectors[:, 0], workers)
-        loss, _ = self._step(0, seen.users.vectors[:, 0], workers)
-        return loss + item_penalty
+        return self._step(1, seen.items.vectors[:, 0], workers) + self._step(0, seen.users.vectors[:, 0], workers)
 
-    def _step(self, side: int, seen: Floats, workers: Workers) -> tuple[float, float]:
+    def _step(self, side: int, seen: Floats, workers: Workers) -> float:
         own, penalties = self.tables[side], self.objective.penalties(side, self._masses[side])
         jobs: list[Callable[[], Any]] = [partial(self._prior, side, seen), partial(self._against, 1 - side)]
         (weights, added), against = workers.map(call, jobs)
 
-        def solve(ids: slice) -> tuple[float, float]:
+        def unknowns(ids: slice) -> Unknowns:
             priors = from_tastes(seen[ids], weights)
             if added is not None:
                 priors += added[ids]
-            loss = against.solve(self._rows[side], ids, own[ids], penalties[ids], priors, 2)
-            return loss, half_penalty(own[ids], priors, penalties[ids]) if side else 0
+            return Unknowns(own[ids], penalties[ids], priors)
 
-        losses, own_penalties = zip(*workers.map(solve, self._tasks[side]), strict=True)
-        return sum(losses), sum(own_penalties)
+        return self._rows[side].solve(Step(against, 2, only_penalty=side == 1), unknowns, workers)
 
     def _prior(self, side: int, seen: Floats) -> tuple[Floats, Floats | None]:
         """The weights of the tastes, and what the features add."""
@@ -161,16 +157,13 @@ class OpinionHalf:
 
         One Newton step on a row's two ids, less that row, gives the logit that it would have had as a test row.
         """
-        rows = self._rows[0]
-        sample = np.flatnonzero(rows.signs)
-        sample = sample[:: -(-len(sample) // _LINK_SAMPLE)]
-        ids = rows.indptr.searchsorted(sample, "right") - 1, rows.others[sample]
-        weights = self.objective.scales[2] * (np.ones(len(sample)) if rows.weights is None else rows.weights[sample])
-        likes, items, users = rows.signs[sample] > 0, self._against(1), self._against(0)
+        sample = self._link_sample
+        ids, weights = (sample.own, sample.others), self.objective.scales[2] * sample.weights.astype(np.float64)
+        likes, items, users = sample.signs > 0, self._against(1), self._against(0)
         assert items.offsets is not None
         logits = np.einsum("ij,ij->i", self.tables[0][ids[0]], items.table[ids[1]]) + items.offsets[ids[1]]
         chances = expit(logits)
-        curvatures, leverages = chances * (1 - chances), np.zeros(len(sample))
+        curvatures, leverages = chances * (1 - chances), np.zeros(len(likes))
         for side, other in enumerate((items, users)):
             masses = self._masses[side][ids[side], None]
             of_the_rest = (np.maximum(masses - weights[:, None], 0) * curvatures.mean()).astype(np.float32)

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._data.holdout import sample_of_users
 from ..._data.interactions import Interactions
 from ..._kernels.threads import Workers
 from ..._ranking.scores import DotProducts, Ranker
 from ...metrics._protocol import Evaluation
 from ..factors import Factors
-from .rows import Rows
+from .rows import both_sides
 from .seen import SeenHalf, SeenObjective
 
 USUAL_ALPHA = 0.44
@@ -20,7 +21,7 @@ _DIRECTIONS = (1 / 1.3, -0.012), (1.3, 0.04)
 _FIRST_EPOCHS, _STEP_EPOCHS = 7, 3
 _METRIC = "ndcg@20"
 _HELD_OUT = 0.15  # of a judged user's rows
-_JUDGED_USERS, _JUDGED_ITEMS = 4000, 4096  # at most. The items are the most seen, which fill the tops of lists.
+_JUDGED_ITEMS = 4096  # at most: the most seen, which fill the tops of lists.
 _FEWEST_ROWS = 1000  # held out, to tell penalties apart
 
 
@@ -34,17 +35,15 @@ def choose_alpha(
     """Every id of `pairs` has history."""
     head = np.zeros(len(pairs.items), dtype=bool)
     head[np.argsort(-pairs.item_degrees, kind="stable")[:_JUDGED_ITEMS]] = True
-    degrees = np.diff(pairs.indptr)
-    judged = np.zeros(len(degrees), dtype=bool)
-    judged[rng.permutation(np.flatnonzero(degrees > 2))[:_JUDGED_USERS]] = True
-    held_out = np.repeat(judged, degrees)
-    held_out[held_out] = rng.random(np.count_nonzero(held_out), dtype=np.float32) < _HELD_OUT
-    training = pairs.select(~held_out)
-    seen, test = (part.within(judged, head) for part in (training, pairs.select(held_out)))
-    if len(test) < _FEWEST_ROWS or not len(training):
+    judged, own = sample_of_users(pairs, rng)
+    held_out = rng.random(len(own), dtype=np.float32) < _HELD_OUT
+    everyone = np.ones(len(own.users), dtype=bool)
+    seen, test = (own.select(rows).within(everyone, head) for rows in (~held_out, held_out))
+    if len(test) < _FEWEST_ROWS:
         return USUAL_ALPHA
+    training = pairs.without(own.select(held_out))
     evaluation = Evaluation(seen, replace(test, signs=np.ones_like(test.signs)), _METRIC)
-    rows = Rows.by_user(training), Rows.by_item(training)
+    rows = both_sides(training)
 
     def walk(start: Factors, alpha: float, n_epochs: int) -> tuple[Factors, float]:
         half = SeenHalf(training, rows, start, objective(training, rows, alpha))

@@ -1,7 +1,9 @@
 """Interactions as one side sees them, cut into tasks."""
 
+from collections.abc import Callable
+from functools import singledispatch
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +13,55 @@ from ..._data.interactions import Interactions
 from ..._data.signs import Signs
 from ..._kernels import least_squares
 from ..._kernels.memory import Floats, Indices, Offsets, round_up
+from ..._kernels.threads import Workers
+from ..noise import noise_level, occupied_shape
 
 Scales = tuple[float, float, float]  # what a unit of weight counts, for the signs -1, 0 and 1
 
 _ID_COST = 30  # in entries
 _TASK_COST, _MAX_TASKS = 100_000, 1024
+
+
+class Unknowns(NamedTuple):
+    """Some ids' vectors, which a step improves in place, and what holds them."""
+
+    vectors: Floats
+    penalties: Floats
+    priors: Floats | None
+
+    def half_penalty(self) -> float:
+        distances = self.vectors if self.priors is None else self.vectors - self.priors
+        return float((np.einsum("ij,ij->i", distances, distances) * self.penalties).sum(dtype=np.float64)) / 2
+
+
+class Step(NamedTuple):
+    against: "Against"
+    n_steps: int  # of conjugate gradients
+    only_penalty: bool
+
+    def take(self, rows: "Rows", ids: slice, unknowns: Unknowns) -> float:
+        """Returns the ids' own penalty, or else their whole loss."""
+        loss = self.against.solve(rows, ids, *unknowns, self.n_steps)
+        return unknowns.half_penalty() if self.only_penalty else loss
+
+
+class Entries(NamedTuple):
+    own: NDArray[np.intp]
+    others: Indices
+    weights: Floats
+    signs: Signs
+
+
+class SideRows(Protocol):
+    """What the halves need of one side's rows, wherever those lie."""
+
+    def tasks(self) -> list[slice]: ...
+
+    def masses(self, scales: Scales) -> Floats: ...
+
+    def opinions(self, stride: int) -> Entries: ...
+
+    def solve(self, step: Step, unknowns: Callable[[slice], Unknowns], workers: Workers) -> float: ...
 
 
 class Rows(NamedTuple):
@@ -47,12 +93,30 @@ class Rows(NamedTuple):
         return masses
 
     def tasks(self) -> list[slice]:
-        """Ranges of ids of about equal cost. They depend on the data alone, not on the threads."""
-        costs = self.indptr + _ID_COST * np.arange(len(self.indptr))
-        n_tasks = min(round_up(costs[-1] // _TASK_COST, 4) or 1, _MAX_TASKS)
-        return [
-            slice(*ends) for ends in pairwise(np.unique(costs.searchsorted(np.linspace(0, costs[-1], n_tasks + 1))))
-        ]
+        return tasks_of(self.indptr)
+
+    def opinions(self, stride: int, first: int = 0) -> Entries:
+        """Every n-th like or dislike."""
+        cells = np.flatnonzero(self.signs)[first::stride]
+        weights = np.ones(len(cells), dtype=np.float32) if self.weights is None else self.weights[cells]
+        return Entries(self.indptr.searchsorted(cells, "right") - 1, self.others[cells], weights, self.signs[cells])
+
+    def solve(self, step: Step, unknowns: Callable[[slice], Unknowns], workers: Workers) -> float:
+        """Take the step for every id. `unknowns` is asked once for each, by ranges."""
+        return sum(workers.map(lambda ids: step.take(self, ids, unknowns(ids)), self.tasks()))
+
+
+@singledispatch
+def both_sides(pairs: Interactions) -> tuple[SideRows, SideRows]:
+    """By user and by item. `sklearn_rank.distributed` registers its own."""
+    return Rows.by_user(pairs), Rows.by_item(pairs)
+
+
+def tasks_of(indptr: Offsets) -> list[slice]:
+    """Ranges of ids of about equal cost. They depend on the data alone, not on the threads."""
+    costs = indptr + _ID_COST * np.arange(len(indptr))
+    n_tasks = min(round_up(costs[-1] // _TASK_COST, 4) or 1, _MAX_TASKS)
+    return [slice(*ends) for ends in pairwise(np.unique(costs.searchsorted(np.linspace(0, costs[-1], n_tasks + 1))))]
 
 
 class Against(NamedTuple):
@@ -89,11 +153,8 @@ class Against(NamedTuple):
         )
 
 
-def noise_level(rows: tuple[Rows, Rows]) -> float:
-    """The largest singular value of a random matrix of 1 and -1, with this shape and this many entries."""
-    weights, n_entries = rows[0].weights, len(rows[0].others)
-    unevenness = (
-        1 if weights is None else np.square(weights).mean(dtype=np.float64) ** 0.5 / weights.mean(dtype=np.float64)
-    )
+def sign_noise(pairs: Interactions) -> float:
+    """The noise level of a matrix of 1 and -1, with this shape and this many entries."""
+    unevenness = (pairs.tally.squared_weights.sum() / len(pairs)) ** 0.5 / pairs.mean_weight()
     # A heavy entry soon saturates, so uneven weights add less noise than their size suggests.
-    return float(unevenness**0.5 * sum(np.sqrt(n_entries / np.count_nonzero(np.diff(side.indptr))) for side in rows))
+    return float(unevenness**0.5 * noise_level(len(pairs), occupied_shape(pairs)))

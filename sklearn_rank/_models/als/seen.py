@@ -14,7 +14,7 @@ from ..._kernels.memory import Floats
 from ..._kernels.threads import Workers
 from ..factors import Factors, Side
 from ..solvers.priors import Regression, feature_costs
-from .rows import Against, Rows, Scales, noise_level
+from .rows import Against, Scales, SideRows, Step, Unknowns, sign_noise
 
 _PENALTY_POWER = 0.6  # of an id's mass; at 0 or 1 the best alpha varies widely, and does less well
 _SEEN_SHARE = 0.05  # the weight of the seen pairs over that of all pairs, at confidence="auto"
@@ -31,16 +31,16 @@ class SeenObjective(NamedTuple):
     def of(
         cls,
         pairs: Interactions,
-        rows: tuple[Rows, Rows],
+        rows: tuple[SideRows, SideRows],
         alpha: float,
         confidence: float,
         dislike_weight: float,
         feature_alpha: float,
     ) -> "SeenObjective":
         # A model that has seen no dislike has no opinion half, so a later one would act as a like.
-        unscaled = dislike_weight * bool(pairs.signs.min() < 0), 1.0, 1.0
+        unscaled = dislike_weight * pairs.tally.has_dislikes, 1.0, 1.0
         scale = confidence * len(pairs) / float(rows[0].masses(unscaled).sum(dtype=np.float64))
-        scales, penalty = (scale * unscaled[0], scale, scale), alpha * confidence * noise_level(rows)
+        scales, penalty = (scale * unscaled[0], scale, scale), alpha * confidence * sign_noise(pairs)
         users, items = (
             penalty / float(np.mean(side.masses(scales) ** _PENALTY_POWER, dtype=np.float64)) for side in rows
         )
@@ -62,7 +62,9 @@ def auto_confidence(pairs: Interactions) -> float:
 class SeenHalf:
     """For interactions in which every id has history."""
 
-    def __init__(self, pairs: Interactions, rows: tuple[Rows, Rows], start: Factors, objective: SeenObjective) -> None:
+    def __init__(
+        self, pairs: Interactions, rows: tuple[SideRows, SideRows], start: Factors, objective: SeenObjective
+    ) -> None:
         self._rows, self._tasks = rows, [side.tasks() for side in rows]
         self._masses = [side.masses(objective.scales) for side in rows]
         self._n_components = start.users.vectors.shape[2]
@@ -76,12 +78,10 @@ class SeenHalf:
 
     def epoch(self, workers: Workers) -> float:
         """Users come last, so that theirs are the vectors that folding in would give them."""
-        _, item_penalty = self._step(1, workers)
-        loss, _ = self._step(0, workers)
-        return loss + item_penalty
+        return self._step(1, workers) + self._step(0, workers)
 
-    def _step(self, side: int, workers: Workers) -> tuple[float, float]:
-        """Solve one side. Returns the loss less the other side's penalty, and the items' penalty."""
+    def _step(self, side: int, workers: Workers) -> float:
+        """Solve one side. Returns the items' penalty, or for the users the rest of the loss."""
         own, other = self.tables[side], self.tables[1 - side]
         means = self._feature_means(side)
         curvatures, axes = principal_axes(self._gram)
@@ -96,17 +96,16 @@ class SeenHalf:
         penalties = self.objective.penalties(side, self._masses[side])
         to_priors = axes[: self._n_components] * np.float32(self.objective.trusts[side])
 
-        def solve(ids: slice) -> tuple[float, float, Floats]:
-            vectors, priors = product(own[ids], axes), None if means is None else product(means[ids], to_priors)
-            loss = against.solve(self._rows[side], ids, vectors, penalties[ids], priors, 1)
-            own[ids] = vectors
-            return loss, half_penalty(vectors, priors, penalties[ids]) if side else 0, product(vectors.T, vectors)
+        def unknowns(ids: slice) -> Unknowns:
+            own[ids] = product(own[ids], axes)
+            return Unknowns(own[ids], penalties[ids], None if means is None else product(means[ids], to_priors))
 
-        losses, own_penalties, grams = zip(*workers.map(solve, self._tasks[side]), strict=True)
+        loss = self._rows[side].solve(Step(against, 1, only_penalty=side == 1), unknowns, workers)
+        grams = workers.map(lambda ids: product(own[ids].T, own[ids]), self._tasks[side])
         self._gram = sum(grams[1:], grams[0].astype(np.float64))
         for regression in filter(None, self._regressions):
             regression.rotate(axes[: self._n_components, : self._n_components])
-        return sum(losses), sum(own_penalties)
+        return loss
 
     def _feature_means(self, side: int) -> Floats | None:
         if regression := self._regressions[side]:
@@ -121,8 +120,3 @@ class SeenHalf:
         """A view, which the next epoch changes."""
         of_users, of_items = (regression.weights() if regression else None for regression in self._regressions)
         return Factors(self._side(0), self._side(1), np.zeros(1, dtype=np.float32), (of_users, of_items))
-
-
-def half_penalty(vectors: Floats, priors: Floats | None, penalties: Floats) -> float:
-    distances = vectors if priors is None else vectors - priors
-    return float((np.einsum("ij,ij->i", distances, distances) * penalties).sum(dtype=np.float64)) / 2

@@ -84,7 +84,7 @@ class Stack(Generic[State]):
         return self.ledger.item_likes if self.ledger else self.latest.history.item_likes
 
     def has_rows_without_opinion(self) -> bool:
-        return bool(self.ledger.item_totals[:, 1].any() if self.ledger else not self.latest.history.signs.all())
+        return bool(self.ledger.item_totals[:, 1].any() if self.ledger else self.latest.history.tally.counts[1])
 
     def knows(self, users: IdIndex) -> np.ndarray:
         return np.asarray(np.any([layer.history.users.locate(users) >= 0 for layer in self.layers], axis=0))
@@ -98,7 +98,7 @@ class Stack(Generic[State]):
         anchor = self.earlier[0].history.users.take(np.zeros(1, dtype=int))
         return self.snapshot(self.gather(anchor.union(asked.take(self.knows(asked)))), serving=True)
 
-    def gather(self, users: IdIndex, lowest: int = 0) -> Layer:
+    def gather(self, users: IdIndex, lowest: int = 0, *, with_rows: bool = True) -> Layer:
         """These users among the present items. One who is unknown has no rows, and zeros for vectors."""
         latest = self.latest.history
         wanted, found = np.ones(len(users), dtype=bool), []
@@ -111,9 +111,11 @@ class Stack(Generic[State]):
             places = np.flatnonzero(rows >= 0)
             if not len(places):
                 continue
-            bounds, cells = cells_of_rows(history.indptr, rows[places])
-            wanted[places], degrees[places], warm[places] = False, np.diff(bounds), history.is_warm(0, rows[places])
-            found.append((history, item_codes, places, cells))
+            wanted[places], warm[places] = False, history.is_warm(0, rows[places])
+            if with_rows:
+                bounds, cells = cells_of_rows(history.indptr, rows[places])
+                degrees[places] = np.diff(bounds)
+                found.append((history, item_codes, places, cells))
             for side, source in zip(sides, own, strict=True):
                 for table, array in zip(side, source, strict=True):
                     table[places] = array[rows[places]]

@@ -36,9 +36,7 @@ class Update(Generic[State]):
         """With `forget`, the users start without the rows that the model has of them."""
         self._stack, self._features = stack, features
         users, new_items = (_union(ids, raw) for ids, raw in zip((batch.users, batch.items), features, strict=True))
-        known, self._sides = stack.gather(users)
-        if forget:
-            known = known.select(np.zeros(len(known), dtype=bool))
+        known, self._sides = stack.gather(users, with_rows=not forget)
         items = known.items.union(new_items)
         self._old_items = known.items.locate(items)
         of_users, of_items = known.designs

@@ -37,6 +37,7 @@ class VoteFolder(Folder):
         cold_maps = tuple(fit_cold_map(part, history, side, LOGIT_RULE) for part in parts)
         ids = np.flatnonzero(history.warm[side])
         ids = ids[:: -(-len(ids) // _SAMPLE)]
+        unit, history = history.mean_weight(), history.holding(None if side else ids.astype(np.int32))
         places = np.full(len(history.warm[side]), -1)
         places[ids] = np.arange(len(ids))
         sampled = places >= 0
@@ -45,7 +46,7 @@ class VoteFolder(Folder):
         own, matrix = places[changes.ids[side]], design and design.matrix[ids]
         totals = changes.totals(own, len(ids))
         move = Move(changes, own, changes.ids[1 - side], 0 * totals, totals, matrix, matrix, None)
-        folder, maps = cls(signs, unit=history.mean_weight(), prior_votes=prior_votes, cold_maps=cold_maps, maps=()), []
+        folder, maps = cls(signs, unit=unit, prior_votes=prior_votes, cold_maps=cold_maps, maps=()), []
         for part, cold_map in zip(parts, cold_maps, strict=True):
             learned = part.sides[side].take(ids)
             targets = learned.flat() - folder._remainder(learned, cold_map, move)

@@ -11,7 +11,7 @@ from ..._kernels import all_pairs, scoring
 from ..._kernels.memory import Floats
 from ..._kernels.threads import Workers
 from ..factors import Factors
-from .grid import Block, Grid
+from .grid import Block, Grid, Places
 from .likelihood import Likelihood
 from .tables import BatchTable, GridSolver
 
@@ -31,10 +31,11 @@ class BatchSolver(GridSolver[BatchTable]):
     ) -> None:
         n_users, n_items = opinions.n_warm
         n_blocks = max(8, math.isqrt(n_users * n_items * likelihood.all_pairs // _BLOCK_CELLS))
-        grid = Grid(opinions, max(min(n_blocks, n_users // 16, n_items // 16), 1), rng)
+        grid = Grid(opinions, Places.deal(opinions, max(min(n_blocks, n_users // 16, n_items // 16), 1), rng))
         users = BatchTable(start.users, grid.user_order, likelihood.alpha, likelihood.bias_alpha)
         items = BatchTable(start.items, grid.item_order, likelihood.alpha, likelihood.bias_alpha)
-        super().__init__(grid, users, items, start)
+        super().__init__(len(opinions), users, items, start)
+        self.grid = grid
         self._likelihood, self._rate = likelihood, rate
         self._masses, self._targets = likelihood.terms(grid.signed_weights)
 

@@ -34,21 +34,31 @@ def blocks_for_rows(interactions: Interactions) -> int:
     return 1 << (max(min(wanted, possible), 1).bit_length() - 1)
 
 
-class Grid:
-    """Rows sorted by item block, then by user, then by item.
+class Places(NamedTuple):
+    """The code at each place, and the places where blocks begin. A block's ids are thus adjacent in memory."""
 
-    Users and items with history are renumbered into places, so that a block's are adjacent in memory. `user_order` and
-    `item_order` give the code at each place; `users` and `items` give the places of each row.
-    """
+    user_order: Indices
+    item_order: Indices
+    user_bounds: Offsets
+    item_bounds: Offsets
 
-    def __init__(self, interactions: Interactions, n_blocks: int, rng: np.random.Generator) -> None:
-        user_degrees, item_degrees = np.diff(interactions.indptr), interactions.item_degrees
+    @classmethod
+    def deal(cls, interactions: Interactions, n_blocks: int, rng: np.random.Generator) -> "Places":
+        """For the users and items with history."""
+        user_degrees, item_degrees = interactions.degrees
         user_hands = [rng.permutation(hand) for hand in _deal(interactions.warm[0], user_degrees, n_blocks, rng)]
         item_hands = [np.sort(hand) for hand in _deal(interactions.warm[1], item_degrees, n_blocks, rng)]
-        self.user_order: Indices = np.concatenate(user_hands)
-        self.item_order: Indices = np.concatenate(item_hands)
-        self.user_degrees, self.item_degrees = user_degrees[self.user_order], item_degrees[self.item_order]
         user_bounds, item_bounds = (np.cumsum([0, *map(len, hands)]) for hands in (user_hands, item_hands))
+        return cls(np.concatenate(user_hands), np.concatenate(item_hands), user_bounds, item_bounds)
+
+
+class Grid:
+    """Rows sorted by item block, then by user, then by item. `users` and `items` give the places of each row."""
+
+    def __init__(self, interactions: Interactions, places: Places) -> None:
+        self.user_order, self.item_order, user_bounds, item_bounds = places
+        user_degrees, item_degrees = interactions.degrees
+        self.user_degrees, self.item_degrees = user_degrees[self.user_order], item_degrees[self.item_order]
         item_places = np.zeros(len(interactions.items), dtype=np.int32)
         item_places[self.item_order] = np.arange(len(self.item_order))
         item_blocks = (item_bounds.searchsorted(item_places, side="right") - 1).astype(np.int32)
@@ -71,7 +81,7 @@ class Grid:
         )
 
         self.columns: list[list[Block]] = []
-        for column in range(n_blocks):
+        for column in range(len(item_bounds) - 1):
             users = self.users[starts[column] : starts[column + 1]]
             rows = _slices(starts[column] + users.searchsorted(user_bounds.astype(np.int32)))
             items = _slices(item_bounds)[column]
@@ -104,6 +114,15 @@ class Grid:
             diagonal = [(column[(at + shift) % size], seeds[at]) for at, column in enumerate(self.columns)]
             total += sum(workers.map(lambda task: visit(*task), diagonal))
         return total
+
+
+def nested_shifts(n_blocks: int, rng: np.random.Generator) -> list[int]:
+    """An order of the diagonals (column, column ^ shift), for a power of two of blocks.
+
+    However the grid is cut into halves, quarters and so on, each piece is finished before its ids are needed
+    elsewhere. So machines can each take a piece at a time, and get the bits of one machine.
+    """
+    return list(np.arange(n_blocks) ^ rng.integers(n_blocks))
 
 
 def _deal(warm: NDArray[np.bool_], degrees: Offsets, n_hands: int, rng: np.random.Generator) -> list[Indices]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from ..._kernels.memory import Floats
 from .tables import AnyTable, GridSolver
 
+Terms = Callable[[Floats], tuple[Floats, Floats]]
+
 
 @dataclass(frozen=True)
 class Likelihood:
@@ -16,7 +18,7 @@ class Likelihood:
     part too, with mass 1 and no target.
     """
 
-    terms: Callable[[Floats], tuple[Floats, Floats]]
+    terms: Terms
     all_pairs: bool
     alpha: float
     bias_alpha: float
@@ -24,4 +26,4 @@ class Likelihood:
     def per_row(self, data_loss: float, solver: GridSolver[AnyTable]) -> float:
         """The whole objective, over the number of rated pairs."""
         penalty = sum(table.penalty(self.alpha, self.bias_alpha) for table in (solver.users, solver.items))
-        return (data_loss + penalty) / len(solver.grid.users)
+        return (data_loss + penalty) / solver.n_rows

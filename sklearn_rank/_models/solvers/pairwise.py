@@ -10,7 +10,7 @@ from ..._kernels import pairwise, pointwise
 from ..._kernels.memory import Floats, Indices, side_by_side
 from ..._kernels.threads import Workers
 from ..factors import Factors
-from .grid import Block
+from .grid import Block, Grid
 from .tables import RowSolver
 
 
@@ -19,6 +19,7 @@ class RivalSolver(RowSolver):
 
     def __init__(self, opinions: Interactions, start: Factors, rng: np.random.Generator) -> None:
         super().__init__(opinions, start, rng)
+        self.grid = Grid(opinions, self.places)
         self.grid.normalise_weights()
 
     @abstractmethod

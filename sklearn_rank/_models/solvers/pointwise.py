@@ -1,5 +1,9 @@
 """Stochastic descent on a likelihood, at a cost that follows the number of rows."""
 
+from abc import abstractmethod
+from functools import partial, singledispatch
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from ..._data.interactions import Interactions
@@ -7,8 +11,8 @@ from ..._kernels import pointwise, sampling
 from ..._kernels.memory import Floats, Indices
 from ..._kernels.threads import Workers
 from ..factors import Factors
-from .grid import Block, Grid
-from .likelihood import Likelihood
+from .grid import Block, Grid, nested_shifts
+from .likelihood import Likelihood, Terms
 from .tables import RowSolver
 
 Rows = tuple[Indices, Indices, Floats, Floats]  # users, items, masses, targets
@@ -47,7 +51,55 @@ class UnratedSampler:
         return users[:size], items[:size], masses[:size], targets[:size]
 
 
-class PointwiseSolver(RowSolver):
+class Descent(NamedTuple):
+    """What a kernel call needs beside rows and tables."""
+
+    intercepts: Floats
+    rate: float
+    alpha: float
+    bias_alpha: float
+
+    def run(self, rows: Rows, users: Any, items: Any) -> float:
+        """Each side is the `arrays` of its table."""
+        arguments: Any = *rows, self.intercepts, *users, *items, self.rate, self.alpha, self.bias_alpha, False
+        return pointwise.descend(*arguments)
+
+
+class LikelihoodSolver(RowSolver):
+    """All but where the rows lie."""
+
+    def __init__(
+        self, opinions: Interactions, start: Factors, likelihood: Likelihood, rate: float, rng: np.random.Generator
+    ) -> None:
+        super().__init__(opinions, start, rng)
+        self._likelihood = likelihood
+        self._descent = Descent(self.intercepts, rate, likelihood.alpha, likelihood.bias_alpha)
+        self._degrees = [degrees[order] for degrees, order in zip(opinions.degrees, self.places[:2], strict=True)]
+        self._share_penalties((0, 0))
+        # An upper bound on the loss of a model that has learned nothing.
+        rated = opinions.summed(partial(_mass, likelihood.terms))[0] * (1 + np.abs(self.intercepts).max())
+        unrated = opinions.n_cells * likelihood.all_pairs * np.log1p(np.exp(self.intercepts).sum())
+        self._data_loss, self._worst_loss = 0.0, _WORST_RATIO * float(rated + unrated)
+
+    @abstractmethod
+    def _sweep(self, rng: np.random.Generator, workers: Workers) -> float:
+        """Visit every block, and return the summed loss."""
+
+    def _share_penalties(self, drawn: tuple[Any, Any]) -> None:
+        """Each id pays its penalty once an epoch, in equal parts over its rows and the draws of it."""
+        for table, degrees, draws in zip((self.users, self.items), self._degrees, drawn, strict=True):
+            table.shares[:] = 1 / np.where(degrees + draws > 0, degrees + draws, 1)[:, None]
+
+    def _descend(self, rng: np.random.Generator, workers: Workers) -> float:
+        self._data_loss = self._sweep(rng, workers)
+        return self._likelihood.per_row(self._data_loss, self)
+
+    def has_diverged(self) -> bool:
+        # The penalties keep even absurd steps in bounds, so these show in the loss alone.
+        return self._data_loss > self._worst_loss or super().has_diverged()
+
+
+class PointwiseSolver(LikelihoodSolver):
     def __init__(
         self,
         opinions: Interactions,
@@ -57,37 +109,35 @@ class PointwiseSolver(RowSolver):
         n_negatives: int,
         rng: np.random.Generator,
     ) -> None:
-        super().__init__(opinions, start, rng)
-        grid, users, items = self.grid, self.users, self.items
-        self._likelihood, self._rate = likelihood, rate
-        self._masses, self._targets = likelihood.terms(grid.signed_weights)
-        self._unrated = UnratedSampler(grid, n_negatives) if likelihood.all_pairs else None
-        # Each id pays its penalty once an epoch, in equal parts over its visits.
-        drawn = (self._unrated.user_visits, self._unrated.item_visits) if self._unrated else (0, 0)
-        for table, visits in ((users, grid.user_degrees + drawn[0]), (items, grid.item_degrees + drawn[1])):
-            table.shares[:] = 1 / np.where(visits > 0, visits, 1)[:, None]
-        self._data_loss, self._worst_loss = 0.0, _WORST_RATIO * self._loss_of_intercepts()
+        super().__init__(opinions, start, likelihood, rate, rng)
+        self.grid = Grid(opinions, self.places)
+        self._masses, self._targets = likelihood.terms(self.grid.signed_weights)
+        self._unrated = UnratedSampler(self.grid, n_negatives) if likelihood.all_pairs else None
+        if self._unrated:
+            self._share_penalties((self._unrated.user_visits, self._unrated.item_visits))
 
-    def _descend(self, rng: np.random.Generator, workers: Workers) -> float:
-        self._data_loss = self.grid.sweep(self._visit, rng, workers)
-        return self._likelihood.per_row(self._data_loss, self)
+    def _sweep(self, rng: np.random.Generator, workers: Workers) -> float:
+        if self._unrated:
+            return self.grid.sweep(self._visit, rng, workers)
+        columns = self.grid.columns
+        return sum(
+            sum(workers.map(self._visit, [column[at ^ shift] for at, column in enumerate(columns)]))
+            for shift in nested_shifts(len(columns), rng)
+        )
 
-    def has_diverged(self) -> bool:
-        # The penalties keep even absurd steps in bounds, so these show in the loss alone.
-        return self._data_loss > self._worst_loss or super().has_diverged()
-
-    def _loss_of_intercepts(self) -> float:
-        """An upper bound on the loss of a model that has learned nothing."""
-        n_unrated = len(self.grid.user_order) * len(self.grid.item_order) * self._likelihood.all_pairs
-        rated = np.abs(self._masses).sum(dtype=np.float64) * (1 + np.abs(self.intercepts).max())
-        return float(rated + n_unrated * np.log1p(np.exp(self.intercepts).sum()))
-
-    def _visit(self, block: Block, seed: int) -> float:
+    def _visit(self, block: Block, seed: int = 0) -> float:
         at = block.rows
         rows = self.grid.users[at], self.grid.items[at], self._masses[at], self._targets[at]
         if self._unrated:
             rows = self._unrated.extend(rows, block, seed)
-        penalties = self._likelihood.alpha, self._likelihood.bias_alpha
-        return pointwise.descend(
-            *rows, self.intercepts, *self.users.arrays, *self.items.arrays, self._rate, *penalties, False
-        )
+        return self._descent.run(rows, self.users.arrays, self.items.arrays)
+
+
+@singledispatch
+def pointwise_solver(opinions: Interactions, *settings: Any) -> LikelihoodSolver:
+    """`sklearn_rank.distributed` registers its own."""
+    return PointwiseSolver(opinions, *settings)
+
+
+def _mass(terms: Terms, opinions: Interactions) -> np.ndarray:
+    return np.array([np.abs(terms(opinions.signed_weights())[0]).sum(dtype=np.float64)])

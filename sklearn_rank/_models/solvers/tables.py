@@ -11,7 +11,7 @@ from ..._kernels import adagrad, all_pairs, pairwise
 from ..._kernels.memory import Floats, Indices, aligned_zeros, round_up
 from ..._kernels.threads import Workers
 from ..factors import Factors, Side, is_bounded
-from .grid import Grid, blocks_for_rows
+from .grid import Places, blocks_for_rows
 from .priors import RIDGE, Regression, feature_costs, half_squares
 
 
@@ -116,8 +116,8 @@ AnyTable = TypeVar("AnyTable", bound=Table)
 class GridSolver(ABC, Generic[AnyTable]):
     """The part of the `Solver` protocol that does not depend on the objective."""
 
-    def __init__(self, grid: Grid, users: AnyTable, items: AnyTable, start: Factors) -> None:
-        self.grid, self.users, self.items, self.intercepts = grid, users, items, start.intercepts
+    def __init__(self, n_rows: int, users: AnyTable, items: AnyTable, start: Factors) -> None:
+        self.n_rows, self.users, self.items, self.intercepts = n_rows, users, items, start.intercepts
 
     @abstractmethod
     def _descend(self, rng: np.random.Generator, workers: Workers) -> float:
@@ -149,5 +149,6 @@ class RowSolver(GridSolver[RowTable]):
     """A solver that steps after each row."""
 
     def __init__(self, opinions: Interactions, start: Factors, rng: np.random.Generator) -> None:
-        grid = Grid(opinions, blocks_for_rows(opinions), rng)
-        super().__init__(grid, RowTable(start.users, grid.user_order), RowTable(start.items, grid.item_order), start)
+        self.places = Places.deal(opinions, blocks_for_rows(opinions), rng)
+        tables = RowTable(start.users, self.places.user_order), RowTable(start.items, self.places.item_order)
+        super().__init__(len(opinions), *tables, start)

@@ -12,7 +12,7 @@ from ..._kernels import rivals
 from ..._kernels.memory import Floats, Indices, side_by_side
 from ..._kernels.threads import Workers
 from ..factors import Factors
-from .grid import Block, Grid
+from .grid import Block, Grid, Places
 from .machine import Machine, MachineSettings
 
 # From each machine's scores of (like, rival) and the triples' weights: the loss, and its slope along each score.
@@ -39,7 +39,7 @@ class TripleSolver:
     """Each batch is every n-th like, scored against a snapshot; then every machine takes one step."""
 
     def __init__(self, likes: Interactions, loss: Loss, rng: np.random.Generator) -> None:
-        self.grid, self._likes, self._loss = Grid(likes, 1, rng), likes, loss
+        self.grid, self._likes, self._loss = Grid(likes, Places.deal(likes, 1, rng)), likes, loss
         self.grid.normalise_weights()
         # A step visits every id, so sparse data gets fewer batches.
         n_ids = len(self.grid.user_order) + len(self.grid.item_order)
