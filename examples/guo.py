@@ -75,9 +75,9 @@ def trial(model, likes, size=50, percent=80, split=0, watch=False):
     model = clone(model)
     if not isinstance(model, Popularity):
         model.set_params(n_components=size, random_state=0, n_threads=1)
-    start = time.perf_counter()
+    start = time.process_time()
     model.fit(training, X_val=test if watch else None)
-    epoch_ms = 1000 * (time.perf_counter() - start) / getattr(model, "n_iter_", 1)
+    epoch_ms = 1000 * (time.process_time() - start) / getattr(model, "n_iter_", 1)
     scores = evaluate(model, test, metrics=["auc", *(f"ndcg@{n}" for n in CUTOFFS)]) | own_ideal_ndcg(model, test)
     return scores | {"epoch_ms": epoch_ms, "curve": getattr(model, "validation_scores_", [])}
 
@@ -167,7 +167,7 @@ if __name__ == "__main__":
     figures = {
         "figure-2": figure_2(likes),
         "figure-3": figure_3(by_size.loc[pairwise, "curve"]),
-        "figure-4": bars(epoch_ms.T, ylabel="Milliseconds an epoch", xticks=[]),
+        "figure-4": bars(epoch_ms.T, ylabel="CPU milliseconds an epoch", xticks=[]),
         "figure-5": auc_bars(by_size, "K"),
         "figure-6": auc_bars(by_percent, "Percentage of the rows for training"),
     }

@@ -60,6 +60,7 @@ SEARCHED = {
     "GAUCOpt": GAUCOpt(**SGD),
 }
 UNTUNED = {
+    "TCMF, defaults": TCMF(random_state=0),  # which penalise the biases
     "Popularity": Popularity(),
     "SignedALS": SignedALS(random_state=0),
     "SignedALS, cost 1": SignedALS(dislike_cost=1, random_state=0),
@@ -182,11 +183,11 @@ def figures_3_and_6(splits, name):
     (degrees, by_degree), (activity, by_likes) = panels(1, 4, sharex=True, sharey=True), panels(1, 1)
     for ax, label in zip(by_degree[0], ["BPRMF", "TCMF", "SMF", "SignedALS"], strict=True):
         users = pd.concat(splits[name, label], ignore_index=True)
-        ax.hist(users["item_degree@5"], 30, log=True)
+        ax.hist(users["item_degree@5"], 30, (0, users["item_degree@5"].max() + 20), log=True)
         ax.set(title=label, xlabel=f"A user's Id@5, on {name}", ylabel="Users, of five splits")
         octaves = 2 ** np.floor(np.log2(users["likes"].clip(lower=1)))
         groups = users["signed_auc"].groupby(octaves).agg(["mean", "count"])
-        by_likes[0, 0].semilogx(groups.query("count >= 30")["mean"], marker="o", label=label)
+        by_likes[0, 0].semilogx(groups.query("count >= 30")["mean"], base=2, marker="o", label=label)
     by_likes[0, 0].set(xlabel=f"The user's training likes, on {name}", ylabel="AUC")
     activity.legend(loc="outside right")
     return degrees, activity

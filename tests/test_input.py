@@ -158,3 +158,10 @@ def test_thresholds_come_from_training_rows():
 def test_bad_ratings_are_named(ratings, options, message):
     with pytest.raises(ValueError, match=message):
         RatingsToSigns(**options).fit(np.c_[PAIRS, ratings])
+
+
+def test_pointers_that_rise_and_fall_to_zero_are_an_error():
+    matrix = sparse.eye_array(3, format="csr")
+    matrix.indptr[1:] = 10**6, 10**6, 0
+    with pytest.raises(ValueError, match="out of range"):
+        Popularity().fit(matrix)

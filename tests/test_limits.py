@@ -27,7 +27,8 @@ def refused(words, call, *arguments, **options):
     else:
         raise AssertionError(f"{call} should have refused: {words}")
 
-few, million = [(0, 0, 1), (1, 1, -1), (0, 1, 1)], np.c_[np.arange(10**6), np.arange(10**6), np.arange(10**6) % 2 * 2 - 1]
+few, ids = [(0, 0, 1), (1, 1, -1), (0, 1, 1)], np.arange(10**6)
+million = np.c_[ids, ids, ids % 2 * 2 - 1]
 for cls in MODELS:
     if "n_components" in cls().get_params():
         refused("n_components must be", cls(10**9).fit, few)
@@ -39,7 +40,7 @@ refused("n_splits", compare, {"one": Popularity()}, million, cv=SignedShuffleSpl
 refused("n_bins", FeatureEncoder(n_bins=10**10).fit, pd.DataFrame({"year": np.arange(99.0)}))
 vast = sparse.coo_array(([1.0], ([0], [0])), (10**11, 10**11))
 refused("rows", BPRMF(item_features=vast).fit, few)
-refused("at most", metrics.evaluate_scores, (np.ones((1, 1)), np.ones((1, 1))), vast)
+refused("shape", metrics.evaluate_scores, (np.ones((1, 1)), np.ones((1, 1))), vast)
 assert Popularity().fit(vast).items_.tolist() == [0]
 
 save(Popularity().fit(few), sys.argv[1])

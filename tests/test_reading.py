@@ -250,7 +250,7 @@ def test_an_unusual_header_above_words_is_not_taken_for_a_row(tmp_path):
     )
     (plain := tmp_path / "plain.csv").write_text(rows)
     (headed := tmp_path / "headed.csv").write_text("Guest,Dish\n" + rows)
-    with pytest.raises(ValueError, match="could be a header.*user='Guest' and item='Dish'"):
+    with pytest.raises(ValueError, match=r"could be a header.*user='Guest' and item='Dish'"):
         read_interactions(headed)
     assert read_interactions(headed, user="Guest", item="Dish").equals(read_interactions(plain))
     assert len(read_interactions(headed, user=0, item=1)) == 26

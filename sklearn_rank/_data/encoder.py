@@ -65,7 +65,7 @@ class FeatureEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
         """`fit` and `transform`, reading each cell once."""
-        integer(2).check("n_bins", self.n_bins)
+        integer(2, 100_000).check("n_bins", self.n_bins)
         integer(1).check("min_frequency", self.min_frequency)
         table, chosen = _as_table(X), self.kinds or {}
         _require_columns(table, list(chosen))

@@ -17,6 +17,7 @@ from .encoder import FeatureEncoder
 from .ids import Codes, IdIndex, as_column, encode
 from .tables import as_pandas, checked_coo, take_rows
 
+_MAX_ROWS = 200_000_000
 _KEPT_CELLS = 1_000_000
 
 
@@ -125,6 +126,11 @@ def _fit_transform(transformer: Any, table: Any) -> tuple[Any, Any]:
 
 
 def _as_matrix(table: Any, name: str) -> Any:
+    if sparse.issparse(table) and table.shape[0] > _MAX_ROWS:
+        raise ValueError(
+            f"{name} has {table.shape[0]:,} rows, and the limit is {_MAX_ROWS:,}. Keep the rows in use, and say which "
+            "ids they describe: SideFeatures(matrix, ids=...)."
+        )
     matrix = checked_coo(table).tocsr() if sparse.issparse(table) else np.asarray(table)
     if matrix.ndim != 2 and not (matrix.ndim == 1 and matrix.dtype.kind in "OUT"):  # texts, for a vectorizer
         raise ValueError(

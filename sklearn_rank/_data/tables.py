@@ -159,6 +159,9 @@ def checked_coo(matrix: Any) -> Any:
             "Convert it with scipy.sparse.csr_array."
         )
     try:
+        # SciPy's own check passes over pointers that end at 0.
+        if hasattr(matrix, "indptr") and (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+            raise ValueError("indptr must not fall")
         copy = matrix.copy()
         if hasattr(copy, "check_format"):
             copy.check_format(full_check=True)

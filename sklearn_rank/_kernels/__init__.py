@@ -18,7 +18,10 @@ def load(kernel: str, instructions: str) -> ModuleType:
     return import_module(next(filter(find_spec, builds), f"{__name__}.{kernel}_baseline"))
 
 
-SUPPORTED: list[str] = load("cpu", "baseline").instruction_sets()
+# A universal build for macOS has only the baseline, whatever the processor.
+SUPPORTED: list[str] = [
+    name for name in load("cpu", "baseline").instruction_sets() if find_spec(f"{__name__}.scoring_{name}")
+]
 INSTRUCTIONS = os.environ.get("SKLEARN_RANK_SIMD", "").lower() or SUPPORTED[-1]
 if INSTRUCTIONS not in SUPPORTED:
     raise ImportError(

@@ -182,6 +182,12 @@ def solve(
     float[:, ::1] vectors,
 ):
     cdef Py_ssize_t width = table.shape[1], index, first, at, step
+    if not width == vectors.shape[1] == curvatures.shape[0] == spreads.shape[0] or width % LANES:
+        raise ValueError("The table, the vectors, the curvatures and the spreads must have one width, in whole lanes.")
+    if priors is not None and (priors.shape[0] != vectors.shape[0] or priors.shape[1] != width):
+        raise ValueError("The priors must have the shape of the vectors.")
+    if penalties.shape[0] != vectors.shape[0] or (inertias is not None and inertias.shape[0] != vectors.shape[0]):
+        raise ValueError("There must be a penalty, and any inertia, for each vector.")
     cdef float[:, ::1] scratch = np.zeros((6, width), dtype=np.float32)
     cdef float[::1] of_entries = np.empty(np.diff(indptr).max(initial=0) + LANES, dtype=np.float32)
     cdef float* diagonal = &scratch[0, 0]

@@ -33,6 +33,8 @@ def padded(matrix: NDArray[Any], spare: int = 0) -> Floats:
 
 
 def product(left: Floats, right: Floats) -> Floats:
+    if left.shape[1] != len(right):
+        raise ValueError(f"Matrices of the shapes {left.shape} and {right.shape} have no product.")
     n_columns = right.shape[1]
     if n_columns % WIDTH_MULTIPLE or right.strides[1] != right.itemsize:
         right = padded(right)

@@ -59,7 +59,13 @@ def read_sheet(
     with Path(path).expanduser().open("rb") as file:
         magic = file.peek(4)[:4]
         if magic == b"PAR1":
-            table = parquet.ParquetFile(file).read()
+            try:
+                table = parquet.ParquetFile(file).read()
+                table.validate(full=True)
+            except OSError as error:  # which is how Arrow reports damage
+                raise ValueError(
+                    f"it is a damaged Parquet file ({str(error).strip()}). Copy or write it again."
+                ) from None
             return Sheet(table.columns, table.column_names, False, lambda row: f"row {row + 1}")
         if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             raise ValueError("it is a zip archive or a workbook. Unpack it, or save the sheet as CSV.")

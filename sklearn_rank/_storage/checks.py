@@ -24,6 +24,7 @@ def require_consistent(model: Any) -> None:
         for side, part in zip(layer.sides, state.parts, strict=True):
             _check_side(side, len(layer.history.users), 1, part.items.vectors.shape[2])
     for part in state.parts:
+        _require(part.intercepts.shape in ((1,), (2,)), "intercepts")
         _check_side(part.items, len(history.items), len(part.intercepts), part.items.vectors.shape[2])
     if isinstance(state, ItemWeights):
         _check_history(state.history)
@@ -43,7 +44,7 @@ def require_consistent(model: Any) -> None:
 def _check_history(history: Interactions) -> None:
     indptr, n_items = history.indptr, len(history.items)
     _require(indptr.shape == (len(history.users) + 1,) and indptr[0] == 0 and indptr[-1] == len(history), "rows")
-    _require((np.diff(indptr) >= 0).all(), "rows")
+    _require(indptr.dtype == np.int64 and (indptr[1:] >= indptr[:-1]).all(), "rows")
     if isinstance(history, Outline):
         _require(history.item_degrees.shape == history.item_likes.shape == (n_items,), "counts")
     else:
@@ -54,8 +55,11 @@ def _check_history(history: Interactions) -> None:
         _require(history.signs.min(initial=0) >= -1 and history.signs.max(initial=0) <= 1, "signs")
         _require(np.isin(np.flatnonzero(codes[1:] <= codes[:-1]) + 1, indptr).all(), "rows")
     for ids, warm, design in zip((history.users, history.items), history.warm, history.designs, strict=True):
-        _require(warm.shape == (len(ids),) and (ids.ids[1:] > ids.ids[:-1]).all(), "ids")
-        _require(not design or design.matrix.shape == (len(ids), len(design.columns)), "features")
+        _require(warm.dtype == bool and warm.shape == ids.ids.shape == (len(ids),), "ids")
+        _require((ids.ids[1:] > ids.ids[:-1]).all(), "ids")
+        if design:
+            _require(design.matrix.shape == (len(ids), len(design.columns)), "features")
+            _require(design.columns.shape == design.centres.shape == design.scales.shape, "features")
 
 
 def _check_side(side: Side, n_ids: int, n_heads: int, n_components: int) -> None:

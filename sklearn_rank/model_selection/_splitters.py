@@ -19,6 +19,7 @@ from .._data.tables import Table, read_table
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 _WELL_SHORT = 0.8  # of the test rows that were asked for
+_MAX_SPLITS = 10_000
 
 
 class _RandomSplitter(BaseCrossValidator):
@@ -31,7 +32,7 @@ class _RandomSplitter(BaseCrossValidator):
         return self.n_splits
 
     def _n_test(self, n_all: int, what: str) -> int:
-        integer(1).check("n_splits", self.n_splits)
+        integer(1, _MAX_SPLITS).check("n_splits", self.n_splits)
         SEED.check("random_state", self.random_state)
         (FRACTION | integer(1)).check("test_size", self.test_size)
         n_test = int(self.test_size) if self.test_size >= 1 else math.ceil(round(self.test_size * n_all, 6))
