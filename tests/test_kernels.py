@@ -11,7 +11,7 @@ from scipy import sparse, stats
 from scipy.special import softmax
 
 from sklearn_rank import _kernels
-from sklearn_rank._data.interactions import training_interactions
+from sklearn_rank._data.intake import training_interactions
 from sklearn_rank._data.tables import read_table
 from sklearn_rank._kernels.memory import compressed, round_up
 from sklearn_rank._kernels.threads import Workers, count_threads

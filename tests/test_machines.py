@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from scipy.special import expit
 
 from sklearn_rank import FM, PRFM, RankFM, _kernels
-from sklearn_rank._data.interactions import training_interactions
+from sklearn_rank._data.intake import training_interactions
 from sklearn_rank._data.tables import read_table
 from sklearn_rank._kernels.threads import Workers
 from sklearn_rank._models.factors import random_factors

@@ -51,10 +51,13 @@ class Outline(Interactions):
             "from sklearn_rank.distributed.gather(model) keeps that knowledge."
         )
 
+    def degrees_of(self, users: Codes) -> NDArray[np.int64]:
+        return self.indptr[users + 1] - self.indptr[users]
+
     def filled(self, users: Codes, *rows: Any) -> Interactions:
         """With the rows of some users, by ascending codes and as `with_rows` takes them, and with no others."""
         degrees = np.zeros(len(self.users), dtype=np.int64)
-        degrees[users] = self.indptr[users + 1] - self.indptr[users]
+        degrees[users] = self.degrees_of(users)
         history = self.with_rows(np.r_[0, np.cumsum(degrees)], *rows)
         vars(history).update(item_degrees=self.item_degrees, item_likes=self.item_likes)  # these stay everybody's
         return history

@@ -68,9 +68,9 @@ class EASE(Recommender[ItemWeights]):
     """Steck's item-to-item model: the strongest baseline on small catalogues.
 
     With X the users x items matrix of likes, each the square root of its weight, the weights B minimise
-    |X - X B|^2 + alpha |B|^2 with a diagonal of zeros, and the scores are X B. It has a closed form. Time grows with
-    the cube of the catalogue, and memory with its square, so more than 30,000 items are refused. `partial_fit` fits
-    again on all rows.
+    ``|X - X B|^2 + alpha |B|^2`` with a diagonal of zeros, and the scores are X B. It has a closed form. Time grows
+    with the cube of the catalogue, and memory with its square, so more than 30,000 items are refused.
+    `partial_fit` fits again on all rows.
 
     Parameters
     ----------

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._data.interactions import Interactions, require_test_rows
+from .._data.intake import require_test_rows
+from .._data.interactions import Interactions
 from .._data.wrappers import unwrap
 from .._ranking.scores import Ranker
 from ..metrics._names import default_metrics, parse_metrics

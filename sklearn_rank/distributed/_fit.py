@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._data.interactions import Interactions, require_likes, require_rows
+from .._data.intake import require_likes, require_rows
+from .._data.interactions import Interactions
 from .._data.outline import Outline
 from .._data.signs import refuse_zeros_and_ones
 from .._models.als.rows import both_sides

@@ -12,7 +12,7 @@ from dask.sizeof import sizeof
 from distributed import Client
 
 from .._data.ids import IdIndex
-from .._data.interactions import weighted_rows
+from .._data.intake import weighted_rows
 from .._data.signs import read_signs
 from .._data.tables import Table, read_table
 from .._data.wrappers import transform_through

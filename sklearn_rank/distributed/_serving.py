@@ -77,7 +77,7 @@ class Serving:
         rows = None
         if self._spread:
             codes = self.history.users.locate(known)
-            history = replace(history, indptr=np.r_[0, np.cumsum(np.diff(self.history.indptr)[codes])])
+            history = replace(history, indptr=np.r_[0, np.cumsum(self._spread.degrees_of(codes))])
             rows = self._spread.rows_of(codes)
         run = dask.delayed(partial(_run, function), pure=False)
         return run(self._shared, self.share(Layer(history, sides)), rows, *arguments)

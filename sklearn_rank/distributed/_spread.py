@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import dask
@@ -63,7 +63,7 @@ class Spread(Outline):
 
     def holding(self, users: Codes | None) -> Interactions:
         users = None if users is None else np.unique(users[users >= 0])
-        if users is None or (self.indptr[users + 1] - self.indptr[users]).sum() > MAX_HELD_ROWS:
+        if users is None or self.degrees_of(users).sum() > MAX_HELD_ROWS:
             raise ValueError(
                 f"The training rows lie on the cluster, and only some users' are fetched, up to {MAX_HELD_ROWS:,} "
                 "rows. For all users or for many, use sklearn_rank.distributed.recommend or "
@@ -71,10 +71,14 @@ class Spread(Outline):
             )
         return self.filled(users, *self.client.compute(self.rows_of(users)).result())
 
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Each user's code among those with history."""
+        return np.cumsum(self.warm[0]) - 1
+
     def rows_of(self, users: Codes) -> Any:
         """For some users by ascending codes, the delayed items, signs and weights."""
-        warm = self.warm[0]
-        places = (np.cumsum(warm) - 1)[users[warm[users]]]
+        places = self._places[users[self.is_warm(0, users)]]
         bounds, pieces = self.parts.bounds, []
         for at, some in enumerate(np.split(places, places.searchsorted(bounds[1:-1]))):
             if len(some) or not at:

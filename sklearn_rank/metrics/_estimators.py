@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .._data.interactions import held_out_interactions
+from .._data.intake import held_out_interactions
 from .._data.tables import Table, read_table, refuse_sparse
 from .._data.wrappers import transform_through, unwrap
 from .._ranking.scores import Ranker

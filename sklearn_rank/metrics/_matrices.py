@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data.ids import IdIndex
-from .._data.interactions import Interactions, collect, held_out_interactions
+from .._data.intake import held_out_interactions
+from .._data.interactions import Interactions, collect
 from .._data.tables import Table, checked_coo
 from .._kernels.memory import Floats, Indices
 from .._ranking.scores import DotProducts, Ranker, ScoreBlock

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._data.interactions import held_out_interactions
+from .._data.intake import held_out_interactions
 from .._data.wrappers import unwrap
 from ..metrics._breakdowns import by_activity, by_cost
 from ..metrics._estimators import evaluate, ranker_and_rows

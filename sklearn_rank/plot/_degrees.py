@@ -4,7 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._data.interactions import Interactions, held_out_interactions
+from .._data.intake import held_out_interactions
+from .._data.interactions import Interactions
 from .._data.tables import read_table
 from .._data.wrappers import unwrap
 from ._display import Display, count_axis
