@@ -15,7 +15,12 @@ def load(kernel: str, instructions: str) -> ModuleType:
     """The widest build of a kernel that needs no more than `instructions`."""
     order = ["avx512", "avx2", "baseline"]
     builds = (f"{__name__}.{kernel}_{name}" for name in order[order.index(instructions) :])
-    return import_module(next(filter(find_spec, builds), f"{__name__}.{kernel}_baseline"))
+    if not (found := next(filter(find_spec, builds), None)):
+        raise ImportError(
+            f"The kernels in {os.path.dirname(__file__)} are not built. If that is a clone, run Python from another "
+            "folder, or build it in place: pip install -e ."
+        )
+    return import_module(found)
 
 
 # A universal build for macOS has only the baseline, whatever the processor.

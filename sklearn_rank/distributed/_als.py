@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from distributed import as_completed
+from distributed import Client, Future, as_completed
 
 from .._data.ids import IdIndex
 from .._data.interactions import Interactions
@@ -42,12 +42,12 @@ class SpreadRows:
 
         def attempt() -> None:
             homes = in_turns(client, len(self._parts))
-            shared, running = send(client, step, homes[0]), {}  # the other workers copy it from there
+            shared, running = _on_each(client, step, homes), {}
             for at in sorted({*range(len(self._parts))} - losses.keys()):
                 if at not in prepared:
                     prepared[at] = unknowns(self._ranges[at])
                 own = send(client, prepared[at], homes[at])
-                running[submit(client, _solve, self._parts[at], shared, own, near=homes[at])] = at
+                running[submit(client, _solve, self._parts[at], shared[homes[at]], own, near=homes[at])] = at
             for future in as_completed(running, raise_errors=False):
                 at = running.pop(future)
                 prepared[at].vectors[:], losses[at] = receive(client, future)
@@ -65,6 +65,16 @@ def spread_sides(pairs: Spread) -> tuple[SpreadRows, SpreadRows]:
     shared = constant(client, (items, users))
     by_item = regroup(client, pairs.parts, _turned, shared, bounds, in_turns(client, len(bounds)))
     return SpreadRows(pairs.indptr, pairs.parts), SpreadRows(indptr, by_item)
+
+
+def _on_each(client: Client, step: Step, homes: list[str]) -> dict[str, Future]:
+    sent = send(client, step, homes[0])  # the other workers copy it from there
+    return {home: submit(client, _realigned, sent, near=home) for home in set(homes)}
+
+
+def _realigned(step: Step) -> Step:
+    """As it comes from the network, each of the table's rows straddles one more cache line."""
+    return step._replace(against=step.against._replace(table=aligned_copy(step.against.table)))
 
 
 def _turned(part: Interactions, start: int, shared: object) -> Pile:
