@@ -159,7 +159,7 @@ def table_1(data):
 
 def table_2(searches, splits):
     means = {key: pd.DataFrame(map(papers_means, users)).mean() for key, users in splits.items()}
-    cells = pd.DataFrame(means).T.apply(lambda column: column.map(digits, places=3 * (column.name != "Id@5")))
+    cells = pd.DataFrame(means).T.apply(lambda column: column.apply(digits, places=3 * (column.name != "Id@5")))
     table = beside(cells.rename_axis(["data", "model"]), published("paudel-table-2", ["data", "model"]))
     chosen = {key: "{n_components}, {alpha:g}".format(**rows["params"].iloc[0]) for key, rows in searches.items()}
     table.insert(0, "k, alpha", [chosen.get(key, "") for key in table.index])

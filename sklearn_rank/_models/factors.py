@@ -115,7 +115,7 @@ def _table(side: Side, head: int, bias_column: int, intercept: float) -> Floats:
     """Biases become two more columns, and a last row of zeros is the prior."""
     rows = np.zeros((len(side.vectors) + 1, side.vectors.shape[2] + 2), dtype=np.float32)
     rows[:-1, :-2], rows[:, -2:] = side.vectors[:, head], 1
-    rows[:, bias_column] = np.append(side.biases[:, head], 0) + intercept
+    rows[:, bias_column] = np.append(side.biases[:, head], np.float32(0)) + intercept
     return rows
 
 

@@ -86,7 +86,7 @@ def best_among(ranker: Ranker, users: Indices, items: Indices, hidden: Sequence[
     """The top k of a few items, by ascending code. They are scored pair by pair, so the catalogue costs nothing."""
     assert ranker.score_pairs
     best, width = TopK(len(users), max(min(k, len(items)), 1)), round_up(len(items) + 1, COLUMN_MULTIPLE)
-    height, with_end = max(_BLOCK_CELLS // width, 1), np.append(items, -1)
+    height, with_end = max(_BLOCK_CELLS // width, 1), np.append(items, np.int32(-1))
     for start in range(0, len(users), height):
         rows = slice(start, start + height)
         some = users[rows]
@@ -101,7 +101,7 @@ def best_among(ranker: Ranker, users: Indices, items: Indices, hidden: Sequence[
             columns[with_end[columns] != codes[cells]] = len(items)  # a cell of the padding
             ranking.hide(block, np.arange(len(some), dtype=np.int32), bounds, columns)
         best.reduce(rows, block)
-    best.items = with_end[best.items].astype(np.int32)
+    best.items = with_end[best.items]
     return best
 
 

@@ -11,6 +11,7 @@ from .._data.files import require_extra
 from .schema import ESTIMATORS, RECORDS
 
 _OURS = [f"{cls.__module__}.{cls.__name__}" for cls in (*ESTIMATORS.values(), *RECORDS.values())]
+_OURS.append("sklearn.compose._column_transformer._RemainderColsList")  # a plain list, in scikit-learn 1.6
 
 
 class Unavailable(BaseEstimator):
