@@ -183,7 +183,7 @@ def figures_3_and_6(splits, name):
     (degrees, by_degree), (activity, by_likes) = panels(1, 4, sharex=True, sharey=True), panels(1, 1)
     for ax, label in zip(by_degree[0], ["BPRMF", "TCMF", "SMF", "SignedALS"], strict=True):
         users = pd.concat(splits[name, label], ignore_index=True)
-        ax.hist(users["item_degree@5"], 30, (0, users["item_degree@5"].max() + 20), log=True)
+        ax.hist(users["item_degree@5"], 30, range=(0, users["item_degree@5"].max() + 20), log=True)
         ax.set(title=label, xlabel=f"A user's Id@5, on {name}", ylabel="Users, of five splits")
         octaves = 2 ** np.floor(np.log2(users["likes"].clip(lower=1)))
         groups = users["signed_auc"].groupby(octaves).agg(["mean", "count"])

@@ -6,6 +6,7 @@ checks run a second time, on subclasses that first turn such a table into intera
 
 import numpy as np
 import pytest
+import sklearn
 from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -21,6 +22,8 @@ NEVER_APPLY = {
     "check_fit2d_1feature": "one column is no (user, item) pair; the error does not speak of features",
     "check_complex_data": "its X has one column, which is refused before the values are read",
 }
+if sklearn.__version__.startswith("1.6."):
+    NEVER_APPLY["check_positive_only_tag_during_fit"] = "this release's check fails on its own integer X"
 NEED_INTERACTIONS = [
     "check_all_zero_sample_weights_error",
     "check_dict_unchanged",

@@ -122,7 +122,7 @@ def test_validation_rows_pass_through_a_pipeline(stars, routed):
         pipeline = Pipeline(steps, transform_input=["X_val"]).fit(train, X_val=test)
     else:
         signed = RatingsToSigns().fit(train).transform(test)
-        pipeline = make_pipeline(RatingsToSigns(), model).fit(train, bprmf__X_val=signed)
+        pipeline = make_pipeline(RatingsToSigns(), model, transform_input=None).fit(train, bprmf__X_val=signed)
     assert model.validation_scores_[-1] == pytest.approx(pipeline.score(test))
 
 
