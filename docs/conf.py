@@ -11,5 +11,6 @@ default_role = "code"
 templates_path = ["templates"]
 exclude_patterns = ["templates"]
 autodoc_typehints = "none"
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_rtype = False
+suppress_warnings = ["ref.ref"]  # inherited docstrings name labels in the manual of scikit-learn

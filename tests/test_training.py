@@ -10,11 +10,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from sklearn_rank import BPRMF, TCMF
+from sklearn_rank.metrics import evaluate
 
 from .models import model_fixture
 
 model = model_fixture("max_iter")
 descending = model_fixture("learning_rate")
+stepping = model_fixture("optimizer")
 
 
 def test_loss_falls(model, votes):
@@ -107,3 +109,9 @@ def test_validation_that_cannot_work_is_refused(votes):
         TCMF(scoring="ni@5").fit(votes)
     with pytest.raises(ValueError, match="X_val"):
         TCMF().fit(votes, y_val=[1])
+
+
+def test_plain_descent_learns_and_keeps_no_memory(stepping, split):
+    stepping.set_params(optimizer="sgd", learning_rate=0.01, init_scale=0.1, max_iter=60, tol=None).fit(split[0])
+    assert evaluate(stepping, split[1], metrics="auc")["auc"] > 0.6
+    assert not any(side.squares.any() for part in stepping._state.parts for side in part.sides)
